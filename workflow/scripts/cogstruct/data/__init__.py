@@ -1,0 +1,1 @@
+"""Tables, images, ontologies, public sets and simulated studies."""

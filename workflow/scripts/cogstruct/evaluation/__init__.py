@@ -1,0 +1,1 @@
+"""Folds, selection, scores and the statistics that say how far to trust them."""

@@ -1,0 +1,1 @@
+"""Linear decoders on voxels: the baselines. They know arrays only."""

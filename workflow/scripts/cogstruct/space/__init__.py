@@ -1,0 +1,1 @@
+"""The common grid, the mask, and resampling as FLIRT does it."""

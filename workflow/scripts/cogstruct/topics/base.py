@@ -1,0 +1,126 @@
+"""What the five topic models share: restarts, the stopping rule and diagnostics."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+from scipy.special import gammaln
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted
+
+# The bound must have settled over this many steps, since momentum makes single steps uneven.
+PATIENCE = 3
+
+
+class Supervisor(Protocol):
+    """The classifier inside a supervised model, as its EM sees it."""
+
+    weights: np.ndarray  # classes × topics
+    tilt: np.ndarray  # maps × topics: the gradient of its term in the mean assignments
+
+    def update(self, assignments: np.ndarray) -> float:
+        """Learn from the mean assignments, and return the labels' term in the bound."""
+
+
+@dataclass
+class Run:
+    """One restart: the attributes that the estimator takes if its bound is the best."""
+
+    bounds: list[float]
+    converged: bool
+    tokens: np.ndarray
+    fitted: dict[str, Any]
+
+
+def dirichlet_terms(tokens: np.ndarray, alpha: float) -> float:
+    """The terms of the bound that hold the proportions, at their optimum γ = α + tokens."""
+    n_topics = tokens.shape[1]
+    prior = gammaln(n_topics * alpha) - n_topics * gammaln(alpha)
+    gamma = alpha + tokens
+    return float(len(gamma) * prior + gammaln(gamma).sum() - gammaln(gamma.sum(axis=1)).sum())
+
+
+def shares(tokens: np.ndarray) -> np.ndarray:
+    """Rows scaled to sum to 1. An empty map gets equal shares."""
+    tokens = tokens + 1e-12
+    return tokens / tokens.sum(axis=1, keepdims=True)
+
+
+def settled(bounds: Sequence[float], tolerance: float) -> bool:
+    return len(bounds) > PATIENCE and bool(np.ptp(bounds[-PATIENCE - 1 :]) <= PATIENCE * tolerance)
+
+
+def restart_seeds(random_state: Any, n_init: int) -> list[int]:
+    return check_random_state(random_state).randint(2**31 - 1, size=n_init).tolist()
+
+
+class TopicModel(TransformerMixin, BaseEstimator):
+    alpha_: float
+    components_: np.ndarray
+
+    def _tokens(self, X: np.ndarray) -> np.ndarray:
+        """How many of each map's words or voxels each topic explains, inferred without labels."""
+        raise NotImplementedError
+
+    def _keep_best(self, runs: Iterable[Run]) -> Self:
+        best = max(runs, key=lambda run: run.bounds[-1])
+        vars(self).update(best.fitted)
+        self.bounds_ = np.array(best.bounds)
+        self.bound_ = float(best.bounds[-1])
+        self.n_iter_ = len(best.bounds)
+        self.converged_ = best.converged
+        self.training_tokens_ = best.tokens
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """Posterior mean topic proportions, maps × topics."""
+        check_is_fitted(self)
+        return shares(self.alpha_ + self._tokens(X))
+
+    def diagnostics(self) -> dict[str, Any]:
+        """A fit has collapsed if its proportions no longer tell the training maps apart."""
+        assignments = shares(self.training_tokens_)
+        n_topics = assignments.shape[1]
+        topics_used = int(np.sum(assignments.mean(axis=0) > 0.01 / n_topics))
+        spread = np.abs(assignments - assignments.mean(axis=0)).sum(axis=1).mean() / 2
+        return {
+            "converged": self.converged_,
+            "collapsed": bool(topics_used < 2 or spread < 0.01),
+            "n_iter": self.n_iter_,
+            "bound": self.bound_,
+            "topics_used": topics_used,
+        }
+
+
+class SupervisedTopicModel(ClassifierMixin, TopicModel):
+    """Scores each class by its weights, ``coef_``, on a map's mean topic assignments."""
+
+    coef_: np.ndarray
+
+    def _encode(self, y: np.ndarray) -> np.ndarray:
+        """Maps × classes, 1 at each map's own class."""
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        return np.eye(len(self.classes_))[codes]
+
+    def class_scores(self, X: np.ndarray) -> np.ndarray:
+        """Maps × classes, also for two classes."""
+        check_is_fitted(self)
+        return shares(self._tokens(X)) @ self.coef_.T
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        scores = self.class_scores(X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        best = self.class_scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def diagnostics(self) -> dict[str, Any]:
+        """Giving every training map the same class is a collapse too."""
+        row = super().diagnostics()
+        predicted = (shares(self.training_tokens_) @ self.coef_.T).argmax(axis=1)
+        return row | {"collapsed": row["collapsed"] or bool(np.ptp(predicted) == 0)}

@@ -1,0 +1,56 @@
+"""Discriminative LDA (Shan and Banerjee, 2011): LDA with a logistic model of the labels."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from cogstruct.topics import lda
+from cogstruct.topics.base import SupervisedTopicModel, shares
+from cogstruct.topics.classifier import TopicClassifier
+from cogstruct.topics.logistic import Logistic
+from cogstruct.training import Candidates, Training
+
+
+class DLDA(SupervisedTopicModel, lda.LDA):
+    """``literal`` fixes the last class's weights at 0, as published. The rest is as in ``LDA``."""
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        literal: bool = False,
+        alpha: float = 0.5,
+        pseudo_count: float = 0.1,
+        n_init: int = 1,
+        max_iter: int = 200,
+        tol: float = 2e-4,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            n_components,
+            alpha=alpha,
+            pseudo_count=pseudo_count,
+            n_init=n_init,
+            max_iter=max_iter,
+            tol=tol,
+            random_state=random_state,
+        )
+        self.literal = literal
+
+    def fit(self, X: np.ndarray, y: Any = None, starts: Sequence[lda.LDA] = ()) -> Self:
+        """``starts`` are fits to the same maps, to go on from in place of random restarts."""
+        counts = self._counts(X, reset=True)
+        labels = self._encode(validate_data(self, X, y)[1])
+        return self._keep_best(
+            self._em(counts, topics, tokens, Logistic(labels, shares(tokens), self.literal))
+            for topics, tokens in self._warm_starts(counts, starts)
+        )
+
+
+def candidates(training: Training) -> Candidates:
+    starts = lda.starts(training)
+    discretizer, counts = lda.words(training)
+    model = DLDA(starts[0].n_components, literal=training.literal)
+    yield {}, TopicClassifier(discretizer, model.fit(counts, training.outcome, starts))

@@ -1,0 +1,139 @@
+"""Latent Dirichlet allocation (Blei, Ng and Jordan, 2003) by variational EM."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_non_negative, validate_data
+
+from cogstruct.topics.base import Run, Supervisor, TopicModel, restart_seeds, settled, shares
+from cogstruct.topics.classifier import with_svm
+from cogstruct.topics.inference import e_step, infer
+from cogstruct.topics.words import Discretizer
+from cogstruct.training import Candidates, Training
+
+MAX_MOMENTUM = 0.9
+
+
+class LDA(TopicModel):
+    """Topics over words, and a mixture of them for each map."""
+
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        alpha: float = 0.5,
+        pseudo_count: float = 0.1,
+        n_init: int = 1,
+        max_iter: int = 200,
+        tol: float = 2e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.alpha = alpha
+        self.pseudo_count = pseudo_count
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        counts = self._counts(X, reset=True)
+        return self._keep_best(self._em(counts, *start) for start in self._random_starts(counts))
+
+    def _counts(self, X: np.ndarray, reset: bool) -> np.ndarray:
+        counts = validate_data(self, X, dtype=np.float32, order="C", reset=reset)
+        check_non_negative(counts, f"{type(self).__name__}, which takes Discretizer's counts")
+        return counts
+
+    def _tokens(self, X: np.ndarray) -> np.ndarray:
+        return infer(self._counts(X, reset=False), self.components_, self.alpha_)
+
+    def _random_starts(self, counts: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each topic begins between the average map and a map of its own."""
+        average = counts.mean(axis=0) + 1e-3
+        for seed in restart_seeds(self.random_state, self.n_init):
+            rng = np.random.default_rng(seed)
+            own = counts[np.resize(rng.permutation(len(counts)), self.n_components)]
+            topics = (own + average) * (1 + 0.1 * rng.random(own.shape, np.float32))
+            yield shares(topics), np.ones((len(counts), self.n_components))
+
+    def _warm_starts(
+        self, counts: np.ndarray, starts: Sequence["LDA"]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Topics and tokens of the given fits to these maps, or else of plain LDA's restarts."""
+        if starts:
+            yield from ((start.components_, start.training_tokens_) for start in starts)
+        else:
+            runs = (self._em(counts, *start) for start in self._random_starts(counts))
+            yield from ((run.fitted["components_"], run.tokens) for run in runs)
+
+    def _em(
+        self,
+        counts: np.ndarray,
+        topics: np.ndarray,
+        tokens: np.ndarray,
+        supervisor: Supervisor | None = None,
+    ) -> Run:
+        """EM with momentum. A step that overshoots is dropped, so the bound never falls."""
+        lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        tolerance = self.tol * float(lengths.sum())
+        ahead, gamma = topics, self.alpha + tokens
+        bounds: list[float] = []
+        streak, momentum = 0, 0.0
+        while len(bounds) < self.max_iter and not settled(bounds, tolerance):
+            tilt = supervisor.tilt / lengths if supervisor else 0.0
+            step = e_step(counts, ahead, gamma, self.alpha, tilt)
+            bound = step.bound + self.pseudo_count * float(
+                np.log(ahead).sum(axis=1).sum(dtype=float)
+            )
+            if supervisor:
+                bound += supervisor.update(shares(step.tokens))
+            if momentum and bound < bounds[-1]:
+                ahead, gamma = topics, self.alpha + tokens
+                streak, momentum = 0, 0.0
+                continue
+            bounds.append(bound)
+            momentum = min(streak / (streak + 2), MAX_MOMENTUM)
+            streak += 1
+            updated = shares(step.statistics + self.pseudo_count)
+            ahead = shares(updated * _push(updated, topics, momentum))
+            gamma = self.alpha + step.tokens * _push(
+                self.alpha + step.tokens, self.alpha + tokens, momentum
+            )
+            topics, tokens = updated, step.tokens
+        fitted = {"components_": topics, "alpha_": float(self.alpha)}
+        if supervisor:
+            fitted["coef_"] = supervisor.weights
+        return Run(bounds, settled(bounds, tolerance), tokens, fitted)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        return tags
+
+
+def _push(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:
+    return np.clip(new / old, 0.5, 2) ** momentum
+
+
+def words(training: Training) -> tuple[Discretizer, np.ndarray]:
+    discretizer = Discretizer(literal=training.literal)
+    return discretizer, discretizer.fit_transform(training.values)
+
+
+def starts(training: Training) -> list[LDA]:
+    """One fitted LDA per restart: the start of all three discrete models."""
+    if training.starts:
+        return list(training.starts)
+    assert training.n_topics is not None
+    _, counts = words(training)
+    seeds = restart_seeds(training.seed, training.restarts)
+    return [LDA(training.n_topics, random_state=seed).fit(counts) for seed in seeds]
+
+
+def candidates(training: Training) -> Candidates:
+    best = max(starts(training), key=lambda lda: lda.bound_)
+    discretizer, counts = words(training)
+    yield from with_svm(training, discretizer, best, best.transform(counts))

@@ -1,0 +1,120 @@
+"""Fast mixed-membership naive Bayes (Shan and Banerjee, 2011): Gaussian topics over voxels."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import digamma, entr, softmax
+from sklearn.utils.validation import validate_data
+
+from cogstruct.topics.base import (
+    Run,
+    Supervisor,
+    TopicModel,
+    dirichlet_terms,
+    restart_seeds,
+    settled,
+    shares,
+)
+from cogstruct.topics.classifier import with_svm
+from cogstruct.training import Candidates, Training
+
+TRAINING_SWEEPS = 10
+TEST_SWEEPS = 50
+
+
+def log_likelihoods(moments: np.ndarray, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    """Maps × topics. ``moments`` holds each map's values, then their squares."""
+    constant = np.sum(means**2 / variances + np.log(2 * np.pi * variances), axis=1, dtype=float)
+    return moments @ np.hstack([means / variances, -0.5 / variances]).T - constant / 2
+
+
+def assign(
+    evidence: np.ndarray, phi: np.ndarray, alpha: float, n_voxels: int, n_sweeps: int
+) -> np.ndarray:
+    """Alternate γ = α + N φ and φ ∝ exp(ψ(γ) + evidence / N)."""
+    for _ in range(n_sweeps):
+        phi = softmax(digamma(alpha + n_voxels * phi) + evidence / n_voxels, axis=1)
+    return phi
+
+
+class MMNB(TopicModel):
+    def __init__(
+        self,
+        n_components: int = 20,
+        *,
+        smoothing: float = 0.02,
+        variance_floor: float = 0.1,
+        n_init: int = 1,
+        max_iter: int = 200,
+        tol: float = 2e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.smoothing = smoothing
+        self.variance_floor = variance_floor
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        moments = self._moments(X, reset=True)
+        return self._keep_best(self._em(moments, phi) for phi in self._random_starts(moments))
+
+    @property
+    def components_(self) -> np.ndarray:
+        """Each topic's mean map, in the units of the maps."""
+        return self.center_ + self.scale_ * self.means_
+
+    def _moments(self, X: np.ndarray, reset: bool) -> np.ndarray:
+        X = validate_data(self, X, dtype=[np.float32, np.float64], reset=reset)
+        if reset:
+            sd = X.std(axis=0, dtype=float)
+            self.center_ = X.mean(axis=0, dtype=float)
+            self.scale_ = np.maximum(sd, 0.1 * sd.mean()) if sd.any() else np.ones_like(sd)
+            self.alpha_ = 0.5 + self.smoothing * X.shape[1] / self.n_components
+        standard = ((X - self.center_) / self.scale_).astype(np.float32)
+        return np.hstack([standard, standard**2])
+
+    def _tokens(self, X: np.ndarray) -> np.ndarray:
+        evidence = log_likelihoods(self._moments(X, reset=False), self.means_, self.variances_)
+        n_voxels = self.n_features_in_
+        return n_voxels * assign(
+            evidence, np.zeros_like(evidence), self.alpha_, n_voxels, TEST_SWEEPS
+        )
+
+    def _random_starts(self, moments: np.ndarray) -> Iterator[np.ndarray]:
+        """Give each map to the most similar of a few maps drawn at random."""
+        values = moments[:, : self.n_features_in_]
+        for seed in restart_seeds(self.random_state, self.n_init):
+            drawn = np.random.default_rng(seed).permutation(len(values))
+            centers = values[np.resize(drawn, self.n_components)]
+            similarity = values @ centers.T / (np.linalg.norm(centers, axis=1) + 1e-12)
+            yield np.eye(self.n_components)[similarity.argmax(axis=1)]
+
+    def _em(
+        self, moments: np.ndarray, phi: np.ndarray, supervisor: Supervisor | None = None
+    ) -> Run:
+        n_voxels = self.n_features_in_
+        tolerance = self.tol * len(moments) * n_voxels
+        bounds: list[float] = []
+        while len(bounds) < self.max_iter and not settled(bounds, tolerance):
+            means, squares = np.split(shares(phi.T).astype(np.float32) @ moments, 2, axis=1)
+            variances = np.maximum(squares - means**2, self.variance_floor)
+            evidence = log_likelihoods(moments, means, variances)
+            tilt = supervisor.tilt if supervisor else 0.0
+            phi = assign(evidence + tilt, phi, self.alpha_, n_voxels, TRAINING_SWEEPS)
+            bound = np.vdot(phi, evidence) + n_voxels * entr(phi).sum()
+            bound += dirichlet_terms(n_voxels * phi, self.alpha_)
+            bounds.append(bound + (supervisor.update(phi) if supervisor else 0.0))
+        fitted = {"means_": means, "variances_": variances}
+        if supervisor:
+            fitted["coef_"] = supervisor.weights
+        return Run(bounds, settled(bounds, tolerance), n_voxels * phi, fitted)
+
+
+def candidates(training: Training) -> Candidates:
+    assert training.n_topics is not None
+    model = MMNB(training.n_topics, n_init=training.restarts, random_state=training.seed)
+    yield from with_svm(training, None, model, model.fit_transform(training.values))

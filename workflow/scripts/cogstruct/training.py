@@ -10,11 +10,11 @@ The model takes map values (maps × voxels) and has:
   two classes) or a calibrated ``predict_proba``;
 - ``transform`` (topic proportions) and ``topic_maps()`` (topics × voxels, signed), if it has topics;
 - ``coef_`` (classes × voxels, or voxels), if it is a linear decoder;
-- ``diagnostics()``, a row of fits.tsv with ``converged`` and ``collapsed``, if it iterates.
+- ``diagnostics()``, a row of fits.tsv with ``converged`` and ``collapsed``.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any
 
@@ -41,6 +41,10 @@ class Training:
     chosen: Settings | None = None  # set once validation has picked a candidate
     starts: Sequence[Any] = ()  # fitted LDAs, one per restart, where another job has them
     options: Settings = field(default_factory=dict)  # the model's own part of the config
+
+    def subset(self, rows: np.ndarray, **changes: Any) -> "Training":
+        parts = {name: getattr(self, name)[rows] for name in ("values", "outcome", "subjects")}
+        return replace(self, **parts, **changes)
 
     def grid(self, **axes: Sequence[Any]) -> list[Settings]:
         """Every combination of the axes, last axis fastest; or only the chosen one."""

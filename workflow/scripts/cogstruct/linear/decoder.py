@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 from cogstruct.training import Settings, Training
 
 SCALINGS = ("voxels", "maps", "maps+voxels", "none")
+REGRESSION_SCALINGS = ("none", "voxels")  # the size of a map may be what predicts
 
 
 class Scaler:
@@ -36,6 +37,7 @@ def scaled(
     training: Training, scalings: Sequence[str] = SCALINGS, **axes: Sequence[Any]
 ) -> Iterator[tuple[Scaler, np.ndarray, list[Settings]]]:
     """Each scaling of the training maps, with the settings to try on it."""
+    scalings = training.options.get("scalings", scalings)
     for scaling, grid in groupby(training.grid(scaling=scalings, **axes), lambda s: s["scaling"]):
         scaler = Scaler(training.values, scaling)
         yield scaler, scaler(training.values), list(grid)
@@ -59,8 +61,9 @@ class Linear(BaseEstimator):
     coef_: np.ndarray
     intercept_: np.ndarray
     unit_norm_: bool = False
+    converged_: bool = True
 
-    def with_weights(self, coef: np.ndarray, intercept: np.ndarray, **fitted: Any) -> Self:
+    def with_weights(self, coef: np.ndarray, intercept: Any, **fitted: Any) -> Self:
         vars(self).update(coef_=coef, intercept_=np.asarray(intercept), **fitted)
         return self
 
@@ -70,6 +73,9 @@ class Linear(BaseEstimator):
         return self.with_weights(
             coef, self.intercept_ - coef @ scaler.mean, unit_norm_=scaler.unit_norm
         )
+
+    def diagnostics(self) -> dict[str, Any]:
+        return {"converged": self.converged_, "collapsed": not self.coef_.any()}
 
     def _response(self, X: np.ndarray) -> np.ndarray:
         return (normalize(X) if self.unit_norm_ else X) @ self.coef_.T + self.intercept_

@@ -8,6 +8,7 @@ from sklearn.svm import SVC, LinearSVC
 from cogstruct.linear.decoder import LinearClassifier, scaled
 from cogstruct.training import Candidates, Training
 
+C_GRID = (1e-3, 1e-2, 0.1, 1.0, 10.0, 100.0, 1e3)
 # Above this many maps the Gram matrix is too large, and liblinear's cost stays linear.
 MAX_GRAM_MAPS = 4000
 
@@ -41,7 +42,7 @@ def gram_matrix(X: np.ndarray) -> np.ndarray | None:
 
 
 def candidates(training: Training) -> Candidates:
-    for scaler, values, grid in scaled(training, C=training.c_grid):
+    for scaler, values, grid in scaled(training, C=training.options.get("C", C_GRID)):
         gram = gram_matrix(values)
         for settings in grid:
             svm = LinearSVM(settings["C"]).fit(values, training.outcome, gram)

@@ -1,0 +1,29 @@
+"""Outputs that appear whole or not at all."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def atomic(path: str | Path, folder: bool = False) -> Iterator[Path]:
+    """A hidden draft beside ``path``, which takes its name once the block ends well."""
+    path = Path(path)
+    draft = path.with_name(f".draft-{path.name}")
+    _remove(draft)  # a killed run may have left one
+    (draft if folder else path.parent).mkdir(parents=True, exist_ok=True)
+    try:
+        yield draft
+        if folder:
+            _remove(path)
+        draft.replace(path)
+    finally:
+        _remove(draft)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

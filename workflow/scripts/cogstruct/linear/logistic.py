@@ -1,0 +1,27 @@
+"""Multinomial logistic regression with an L2 penalty."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from cogstruct.linear.decoder import LinearClassifier, row_space, scaled
+from cogstruct.training import Candidates, Training
+
+C_GRID = (0.1, 1.0, 10.0, 100.0, 1e3, 1e4)
+
+
+def candidates(training: Training) -> Candidates:
+    for scaler, values, grid in scaled(training, C=C_GRID):
+        coordinates, basis = row_space(values)
+        solver = LogisticRegression(warm_start=True, max_iter=1000, tol=1e-5)
+        for settings in grid:
+            solver.set_params(C=settings["C"]).fit(coordinates, training.outcome)
+            coef, intercept = solver.coef_ @ basis, solver.intercept_
+            if len(coef) == 1:
+                coef, intercept = np.vstack([-coef, coef]) / 2, np.r_[-intercept, intercept] / 2
+            model = LinearClassifier().with_weights(
+                coef,
+                intercept,
+                classes_=solver.classes_,
+                converged_=bool(solver.n_iter_.max() < solver.max_iter),
+            )
+            yield settings, model.on_raw_values(scaler)

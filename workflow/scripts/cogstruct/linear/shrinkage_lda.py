@@ -1,0 +1,25 @@
+"""Linear discriminant analysis with the within-class covariance shrunk towards a sphere."""
+
+import numpy as np
+
+from cogstruct.linear.decoder import LinearClassifier, row_space, scaled
+from cogstruct.training import Candidates, Training
+
+SHRINKAGES = (0.99, 0.95, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03)
+
+
+def candidates(training: Training) -> Candidates:
+    classes, codes, counts = np.unique(training.outcome, return_inverse=True, return_counts=True)
+    for scaler, values, grid in scaled(training, shrinkage=SHRINKAGES):
+        means = np.array([values[codes == code].mean(axis=0) for code in range(len(classes))])
+        residuals, axes = row_space(values - means[codes])
+        variances = (residuals**2).mean(axis=0)
+        mean_variance = max(variances.sum(), 1e-12) / values.shape[1]
+        for settings in grid:
+            sphere = settings["shrinkage"] * mean_variance
+            spread = (1 - settings["shrinkage"]) * variances
+            # The inverse of sphere·I + axesᵀ diag(spread) axes, never formed.
+            coef = (means - (means @ axes.T * (spread / (spread + sphere))) @ axes) / sphere
+            intercept = np.log(counts / len(codes)) - (coef * means).sum(axis=1) / 2
+            model = LinearClassifier().with_weights(coef, intercept, classes_=classes)
+            yield settings, model.on_raw_values(scaler)

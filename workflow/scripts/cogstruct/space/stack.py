@@ -1,0 +1,120 @@
+"""All maps of a study on one grid, at each voxel size."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cogstruct import archive
+from cogstruct.data.study import Study
+from cogstruct.errors import InputError
+from cogstruct.space.flirt import find_flirt, run_flirt
+from cogstruct.space.grid import common_grid, usable_sizes
+from cogstruct.space.mask import coverage, search_regions, shared_voxels
+from cogstruct.space.resample import resample
+
+NO_VOXELS = InputError(
+    "No voxel of the brain (or of the mask) is covered by nearly all maps and varies among them. "
+    "Check that maps and mask share one space. If zero is a real value in these maps, set "
+    "zeros=value; for a small mask, set a small voxel_size."
+)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Maps × the voxels of ``region``. A feature table is a stack with no geometry."""
+
+    values: np.ndarray
+    covered: np.ndarray | None = None  # None where zero is a value
+    voxel_size: float | None = None
+    region: np.ndarray | None = None
+    affine: np.ndarray | None = None
+
+    def usable(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The columns to learn from, judged on ``rows`` alone, which fall into ``groups``."""
+        varies = np.ptp(self.values[rows], axis=0) > 0
+        return varies if self.covered is None else varies & shared_voxels(self.covered[rows], groups)
+
+    def take(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.compress(columns, np.asarray(self.values[rows]), axis=1)
+
+    def mask(self, columns: np.ndarray) -> np.ndarray | None:
+        if self.region is None:
+            return None
+        mask = self.region.copy()
+        mask[self.region] = columns
+        return mask
+
+
+def write_stacks(
+    study: Study,
+    folder: Path,
+    voxel_size: float | None = None,
+    voxel_sizes: Sequence[float] = (),
+    mask: str | None = None,
+    resampler: str = "auto",
+    threads: int = 1,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> None:
+    """Read each image once and stream it to a file per size, so that memory stays flat."""
+    if study.features is not None:
+        study.features.astype(np.float32).tofile(folder / "0.values")
+        archive.save(folder / "index.npz", {"resampler": None, "n_maps": len(study.table), "grids": [{}]})
+        return
+    native = common_grid(study.geometries)
+    sizes = [voxel_size] if voxel_size else usable_sizes(voxel_sizes, native)
+    grids = [native.at(size) for size in sizes]
+    regions = search_regions(mask, grids)
+    program = find_flirt(resampler)
+
+    def pieces(row: int) -> Iterator[tuple[str, np.ndarray]]:
+        volume = study.read(row)
+        images = run_flirt(program, volume, grids) if program else [resample(volume, g) for g in grids]
+        for i, (image, grid, region) in enumerate(zip(images, grids, regions, strict=True)):
+            yield f"{i}.values", image[region]
+            if study.zeros == "missing":
+                yield f"{i}.covered", coverage(volume, grid, study.zeros)[region]
+
+    n_maps = len(study.table)
+    with ExitStack() as cleanup:
+        pool, files = ThreadPoolExecutor(threads), {}
+        cleanup.callback(pool.shutdown, cancel_futures=True)
+        for done, arrays in enumerate(pool.map(lambda row: dict(pieces(row)), range(n_maps)), 1):
+            for name, array in arrays.items():
+                if name not in files:
+                    files[name] = cleanup.enter_context((folder / name).open("wb"))
+                files[name].write(array.tobytes())
+            progress(done, n_maps)
+    layouts = [
+        {"voxel_size": size, "region": region, "affine": grid.affine}
+        for size, region, grid in zip(sizes, regions, grids, strict=True)
+    ]
+    index = {"resampler": "flirt" if program else "nilearn", "n_maps": n_maps, "grids": layouts}
+    archive.save(folder / "index.npz", index)
+
+
+def read_stacks(folder: str | Path) -> list[Stack]:
+    """Memory-mapped, coarsest first. A size at which the region vanishes is left out."""
+    index = archive.load(Path(folder, "index.npz"))
+
+    def mapped(name: str, dtype: type) -> np.ndarray | None:
+        path = Path(folder, name)
+        if not path.exists() or not path.stat().st_size:
+            return None
+        return np.memmap(path, dtype, mode="r").reshape(index["n_maps"], -1)
+
+    stacks = [
+        Stack(values, mapped(f"{i}.covered", np.uint8), **layout)
+        for i, layout in enumerate(index["grids"])
+        if (values := mapped(f"{i}.values", np.float32)) is not None
+    ]
+    if not stacks:
+        raise NO_VOXELS
+    return stacks
+
+
+def resampler_used(folder: str | Path) -> str | None:
+    return archive.load(Path(folder, "index.npz"))["resampler"]

@@ -1,0 +1,48 @@
+"""Result tables as TSV files that are safe to open in a spreadsheet."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from cogstruct.files import atomic
+
+# Cells that start like a formula, plain numbers aside. Counting apostrophes keeps this reversible.
+FORMULA = re.compile(r"(?![+-]\d+(\.\d*)?\Z)'*\s*[=+\-@\t\r]")
+TEXT_COLUMNS = (
+    *("image", "subject", "label", "task", "truth", "predicted", "concept", "name"),
+    *("region", "fold", "n_topics", "notes"),
+)
+
+
+def to_tsv(table: pd.DataFrame) -> str:
+    escaped = table.rename(columns=_escape)
+    for column in escaped.select_dtypes(exclude=["number", "bool"]):
+        escaped[column] = escaped[column].map(_escape)
+    return escaped.to_csv(sep="\t", index=False, float_format="%.8g", lineterminator="\n")
+
+
+def write_table(path: str | Path, table: pd.DataFrame) -> None:
+    with atomic(path) as draft:
+        draft.write_text(to_tsv(table), encoding="utf-8", newline="")
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    """A table that ``write_table`` wrote, with users' text as they typed it."""
+    columns = pd.read_csv(path, sep="\t", nrows=0).columns
+    return pd.read_csv(
+        path,
+        sep="\t",
+        converters=dict.fromkeys(TEXT_COLUMNS, _unescape),
+        keep_default_na=False,
+        na_values={column: [""] for column in columns if column not in TEXT_COLUMNS},
+    )
+
+
+def _escape(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell
+
+
+def _unescape(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell

@@ -1,0 +1,174 @@
+"""Read a table however it was saved. Every cell stays text until a number is asked for."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cogstruct.errors import InputError
+
+DELIMITERS = "\t;,|"  # A tie goes to the first: commas are common inside cells.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def column_key(name: str) -> str:
+    """What is left of a column's name when case and separators are ignored."""
+    return re.sub(r"[\s_-]+", "_", name.strip()).casefold()
+
+
+@dataclass(frozen=True)
+class Table:
+    """The cells under a header, and each row's number as a spreadsheet shows it."""
+
+    path: Path
+    columns: list[str]
+    rows: list[list[str]]
+    lines: list[int]
+    header_line: int = 1
+    delimiter: str = "\t"
+
+    def find(self, *names: str) -> str | None:
+        """The header, as typed, of the first of these columns that the table has."""
+        for name in names:
+            matches = [column for column in self.columns if column_key(column) == column_key(name)]
+            if matches.count(name) == 1:
+                return name
+            if len(matches) > 1:
+                raise InputError(f"{self.path}: several columns are named {name!r}. Keep one.")
+            if matches:
+                return matches[0]
+        return None
+
+    def place(self, row: int) -> str:
+        return f"{self.path}, row {self.lines[row]}"
+
+    def texts(self, column: str) -> list[str]:
+        position = self.columns.index(column)
+        return [row[position] for row in self.rows]
+
+    def numbers(
+        self, columns: Sequence[str], problems: list[str], blank_ok: bool = False
+    ) -> np.ndarray:
+        """Rows x columns. A cell that is no number is NaN, and is added to `problems`."""
+        cells = [[text.replace("−", "-") for text in self.texts(column)] for column in columns]
+        commas = [text for texts in cells for text in texts if "," in text]
+        decimal_comma = self.delimiter == ";" or any(
+            NUMBER.fullmatch(text) and not MAYBE_THOUSANDS.fullmatch(text) for text in commas
+        )
+        values = np.full((len(self.rows), len(columns)), np.nan)
+        for j, texts in enumerate(cells):
+            for i, text in enumerate(texts):
+                if blank_ok and text.casefold() in ("", "n/a", "na"):
+                    continue
+                if fault := _number_fault(text, bool(commas), decimal_comma):
+                    problems.append(f"{self.place(i)}: {columns[j]} {fault}")
+                else:
+                    values[i, j] = float(text.replace(",", "."))
+        return values
+
+
+def _number_fault(text: str, has_commas: bool, decimal_comma: bool) -> str | None:
+    if not text:
+        return "is empty. Fill it in, or remove the row."
+    if not NUMBER.fullmatch(text) or not np.isfinite(float(text.replace(",", "."))):
+        return f"is {text!r}, which is not a number. Write one such as 12.5, or remove the row."
+    if "," in text and not decimal_comma:
+        return f"is {text!r}: that comma may mark thousands or decimals. Write it without one."
+    if has_commas and decimal_comma and MAYBE_THOUSANDS.fullmatch(text.replace(".", ",", 1)):
+        if "." in text:
+            return (
+                f"is {text!r} among decimal commas. Use one decimal mark, and none for thousands."
+            )
+    return None
+
+
+def read_rows(path: str | Path, expect: Collection[str] = ()) -> Table:
+    """Read TSV, CSV or xlsx. The header is the first row that names a column in `expect`."""
+    path = Path(path)
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check the path of this table.") from None
+    if content.startswith(b"PK\x03\x04"):
+        delimiter, records = "\t", _sheet_records(path, content)
+    else:
+        delimiter, records = _text_records(path, content)
+    cleaned = ([_clean(cell) for cell in record] for record in records)
+    filled = [(line, cells) for line, cells in enumerate(cleaned, 1) if any(cells)]
+    if not filled:
+        raise InputError(f"{path}: the table is empty. Give it a header and some rows.")
+    start = _header_position([cells for _, cells in filled], expect)
+    header_line, header = filled[start]
+    body = [(line, cells) for line, cells in filled[start + 1 :] if cells != header]
+    if not body:
+        raise InputError(f"{path}: the table has a header but no rows. Add them.")
+    if all(len(cells) == len(header) + 1 and cells[-1] for _, cells in body) and delimiter != ",":
+        header = ["", *header]  # R writes no header over its row names.
+    while not header[-1]:
+        header = header[:-1]
+    width = len(header)
+    if overlong := [line for line, cells in body if any(cells[width:])]:
+        remedy = "Name every column, and quote a cell that holds the separator."
+        raise InputError(
+            *(f"{path}, row {line}: more cells than the header has. {remedy}" for line in overlong)
+        )
+    rows = [(cells + [""] * width)[:width] for _, cells in body]
+    return Table(path, header, rows, [line for line, _ in body], header_line, delimiter)
+
+
+def _clean(cell: str) -> str:
+    """Drop what nobody sees: outer spaces, and the two ways to spell an accent."""
+    return unicodedata.normalize("NFC", cell.replace("\ufeff", "").replace("\u200b", "")).strip()
+
+
+def _header_position(records: list[list[str]], expect: Collection[str]) -> int:
+    """Skip titles, which name no known column and are narrower than the table."""
+    keys = {column_key(name) for name in expect}
+    widths = [sum(map(bool, cells)) for cells in records]
+    usual = Counter(reversed(widths)).most_common(1)[0][0]
+    for position, cells in enumerate(records[:50]):
+        if widths[position] >= min(usual, 2) and keys.intersection(map(column_key, cells)):
+            return position
+    needed = min(usual, max(2, usual - 1))
+    return next(position for position, width in enumerate(widths) if width >= needed)
+
+
+def _text_records(path: Path, content: bytes) -> tuple[str, list[list[str]]]:
+    from charset_normalizer import from_bytes
+
+    decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise InputError(f"{path}: this is not a table. Save it as TSV, CSV (UTF-8) or xlsx.")
+    lines = list(io.StringIO(text, newline=None))
+    delimiter = max(DELIMITERS, key=lambda mark: sum(mark in line for line in lines[:200]))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        return delimiter, list(reader)
+    except csv.Error:
+        if delimiter == "\t":  # Plain TSV has no quoting: its quotes are text.
+            return delimiter, [line.split("\t") for line in lines]
+        raise InputError(
+            f"{path}, row {reader.line_num}: a quote here or above is not closed at the end of its "
+            "cell. Close it, and double any quote inside a cell."
+        ) from None
+
+
+def _sheet_records(path: Path, content: bytes) -> list[list[str]]:
+    import openpyxl
+
+    try:
+        book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
+    except Exception:  # A damaged zip or XML file fails in many ways.
+        raise InputError(f"{path}: not a readable xlsx file. Save it as xlsx or CSV.") from None
+    return [
+        ["" if value is None else str(value) for value in row]
+        for row in book.worksheets[0].iter_rows(values_only=True)
+    ]

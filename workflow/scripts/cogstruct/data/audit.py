@@ -76,6 +76,7 @@ def _table(entries: list[Entry], outcome: str) -> pd.DataFrame:
             "path": [str(entry.path or "") for entry in entries],
             "volume": np.array([entry.volume for entry in entries], dtype=float),
             "dof": np.nan,
+            "row": [entry.row for entry in entries],
             "subject": [entry.subject for entry in entries],
             outcome: [entry.outcome for entry in entries],
         }

@@ -19,6 +19,7 @@ SUBJECT_IN_PATH = re.compile(r"(?<![A-Za-z0-9])sub-([A-Za-z0-9+]+)")
 class Entry:
     """One map. `place` says where the user would mend it."""
 
+    row: int
     place: str
     image: str
     subject: str = ""
@@ -68,7 +69,7 @@ def list_maps(source: Source) -> Listing:
     named = [name for name in (source.label, source.target, source.subject) if name]
     table = read_rows(Path(origin).expanduser(), ["image", "label", "target", "subject", *named])
     listing = Listing(table.path, *_outcome_column(table, source), tables=[table.path])
-    listing.entries = [Entry(table.place(i), "") for i in range(len(table.rows))]
+    listing.entries = [Entry(i, table.place(i), "") for i in range(len(table.rows))]
     _add_images(listing, table)
     _add_outcomes(listing, table)
     _add_subjects(listing, table, source.subject)

@@ -17,10 +17,10 @@ from cogstruct.errors import InputError
 BLOB_SD = 9.0  # mm
 NOISE_SD = 5.0  # mm, of the kernel that smooths the noise.
 ANATOMY_SD = 3.0  # mm by which a person's blobs lie elsewhere.
-SIGNAL = 2.0  # The height of a blob, in SDs of the noise.
+SIGNAL = 2.6  # The height of a blob, in SDs of the noise.
 PERSON_PATTERN = 0.6  # The SD of the pattern that all maps of a person share.
 ENGAGEMENT_SD = 0.3  # How unevenly a map engages its task's concepts (log scale).
-STRAY = 0.25  # The mean weight of a concept that the task does not call for.
+STRAY = 0.2  # The mean weight of a concept that the task does not call for.
 
 
 @dataclass(frozen=True)

@@ -1,99 +1,197 @@
 """Check a study's input, and report every problem at once."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogstruct.data.images import read_volume
-from cogstruct.data.listing import Entry, Listing, list_maps
+from cogstruct.data.features import fingerprint, study_features
+from cogstruct.data.images import MAX_MAPS, read_volume
+from cogstruct.data.listing import Entry, Listing, some
 from cogstruct.data.map_checks import check_maps, resolve_zeros
 from cogstruct.data.measures import Measures, measure_maps
 from cogstruct.data.ontology import read_ontology
-from cogstruct.data.source import Source
+from cogstruct.data.outcome_checks import check_outcomes
+from cogstruct.data.source import Source, list_maps
 from cogstruct.data.study import Study
+from cogstruct.data.volume import Volume
 from cogstruct.errors import InputError
-
-MIN_SUBJECTS = 3  # One to test on, one to validate on, one to learn from.
 
 
 def audit(source: Source) -> Study:
     """The study, or one InputError with all of its problems."""
+    if source.zeros not in ("auto", "missing", "value"):
+        raise InputError(f"zeros is {source.zeros!r}. Give auto, missing or value.")
     listing = list_maps(source)
-    problems = list(listing.problems)
-    maps = measure_maps(listing.entries, problems)
-    zeros = resolve_zeros(source.zeros, maps)
-    problems += check_maps(maps, zeros, has_mask=bool(source.mask))
-    if source.folds is not None:
-        problems += _check_classes(listing, source.folds)
+    if len(listing.entries) > MAX_MAPS:
+        raise InputError(
+            f"{listing.origin}: there are {len(listing.entries):,} maps, and the limit is "
+            f"{MAX_MAPS:,}. Take a sample of the subjects."
+        )
+    if not listing.entries and not listing.problems:
+        raise InputError(f"{listing.origin}: no map is left. {' '.join(listing.notes)}")
+    return _audit_features(source, listing) if source.features else _audit_images(source, listing)
+
+
+@contextmanager
+def _gathered(listing: Listing) -> Iterator[None]:
     try:
-        if source.mask:
-            read_volume(source.mask)
-        if source.ontology:
-            read_ontology(source.ontology, {str(e.outcome) for e in listing.entries if e.outcome})
+        yield
     except InputError as error:
-        problems += error.problems
-    if problems:
-        raise InputError(*problems)
-    maps.sort(key=lambda one: (one.entry.subject, one.entry.outcome, one.content, one.entry.image))
-    table = _table([one.entry for one in maps], listing.outcome)
-    table["dof"] = np.array([one.dof for one in maps], dtype=float)
-    return Study(
-        table=table,
-        outcome=listing.outcome,
-        column=listing.column,
+        listing.problems += error.problems
+
+
+def _check_design(source: Source, listing: Listing) -> None:
+    if source.folds is not None:
+        listing.problems += check_outcomes(listing, source.folds)
+    if source.ontology:
+        with _gathered(listing):
+            _check_ontology(source.ontology, listing)
+
+
+def _check_ontology(path: str, listing: Listing) -> None:
+    if listing.outcome == "target":
+        raise InputError(f"{path}: an ontology describes labels, not a target. Leave it out.")
+    if labels := {str(entry.outcome) for entry in listing.entries if entry.outcome}:
+        ontology = read_ontology(path, labels)
+        if bare := list(ontology.index[~ontology.any(axis=1)]):
+            listing.notes.append(f"The ontology gives no concept to {some(bare)}.")
+
+
+def _audit_images(source: Source, listing: Listing) -> Study:
+    _check_design(source, listing)
+    mask = None
+    if source.mask:
+        with _gathered(listing):
+            mask = _read_mask(source.mask, listing.notes)
+    maps = measure_maps(listing.entries, mask, listing.problems)
+    zeros = resolve_zeros(source.zeros, maps)
+    listing.problems += check_maps(maps, zeros, has_mask=bool(source.mask))
+    if len(maps) > 1 and len({one.content for one in maps}) == 1:
+        listing.problems.append(
+            f"{listing.origin}: all maps are empty or alike. Check how they were made."
+        )
+    elif mask is not None and maps and not any(one.core.any() for one in maps):
+        listing.problems.append(
+            f"{source.mask}: no map has data inside this mask. Give one in the space of the maps."
+        )
+    if listing.problems:
+        raise InputError(*listing.problems)
+    if source.zeros == "auto" and zeros == "value":
+        listing.notes.append(
+            "All maps lie in [0, 1], so zero counts as a value, as in lesion maps."
+        )
+    _note_grids(maps, listing)
+    maps.sort(key=lambda one: _canonical(one.entry, one.content))
+    for one in maps:
+        one.entry.dof = one.dof
+    return _study(
+        listing,
+        [one.entry for one in maps],
+        pd.DataFrame(map(_describe, maps)),
         zeros=zeros,
         geometries=[(one.shape, one.affine) for one in maps],
         features=None,
         feature_names=[],
-        inputs=table[["image", "subject", listing.outcome]].join(
-            pd.DataFrame(map(_describe, maps))
-        ),
-        notes=listing.notes,
     )
 
 
-def _check_classes(listing: Listing, folds: int) -> Iterator[str]:
-    if listing.outcome != "label":
-        return
-    people = defaultdict(set)
-    for entry in listing.entries:
-        if entry.outcome is not None:
-            people[entry.outcome].add(entry.subject or entry.place)
-    if len(people) == 1:
-        yield f"{listing.origin}: all maps have one label. Add a second class."
-    for label, count in Counter({label: len(group) for label, group in people.items()}).items():
-        if count < max(folds, MIN_SUBJECTS):
-            remedy = f"Give folds={count}, add" if count >= MIN_SUBJECTS else "Add"
-            yield f"{listing.origin}: class {label!r} has {count} subjects. {remedy} subjects."
+def _audit_features(source: Source, listing: Listing) -> Study:
+    if source.mask:
+        listing.problems.append(f"{source.mask}: a feature table has no voxels. Give no mask.")
+    names, values = study_features(listing, source.subject)
+    _check_design(source, listing)
+    if listing.problems:
+        raise InputError(*listing.problems)
+    contents = [fingerprint(row) for row in values]
+    if (source.subject or "").casefold() == "none":  # A row's position must not decide its fold.
+        for entry in listing.entries:
+            entry.subject = contents[entry.row][:12]
+    entries = sorted(listing.entries, key=lambda entry: _canonical(entry, contents[entry.row]))
+    rows = [entry.row for entry in entries]
+    details = pd.DataFrame(
+        {"scale": np.median(np.abs(values[rows]), axis=1), "sha256": [contents[i] for i in rows]}
+    )
+    return _study(
+        listing,
+        entries,
+        details,
+        zeros="value",
+        geometries=[],
+        features=values[rows],
+        feature_names=names,
+    )
 
 
-def _table(entries: list[Entry], outcome: str) -> pd.DataFrame:
+def _read_mask(path: str, notes: list[str]) -> Volume:
+    mask = read_volume(Path(path).expanduser())
+    if not mask.data.any():
+        raise InputError(f"{path}: the mask is empty. Give one that is 1 at the voxels to use.")
+    if mask.data.min() < -0.25 * mask.data.max():
+        raise InputError(f"{path}: the mask has negative values, as a map does. Binarize it.")
+    if len(np.unique(mask.data)) > 2:
+        notes.append("The mask is not binary. Every nonzero voxel counts as inside it.")
+    return mask
+
+
+def _note_grids(maps: list[Measures], listing: Listing) -> None:
+    grids = defaultdict(set)
+    for one in maps:
+        grids[one.shape, (one.affine.round(1) + 0.0).tobytes()].add(one.entry.outcome)
+    if len(grids) > 1:
+        listing.notes.append(f"The maps lie on {len(grids)} grids, and are aligned in world space.")
+        if listing.outcome == "label" and not set.intersection(*grids.values()):
+            listing.notes.append(
+                "The grid differs by class. If so do scanner or preprocessing, a model can tell "
+                "the classes apart by that alone."
+            )
+
+
+def _canonical(entry: Entry, content: str) -> tuple[Any, ...]:
+    return entry.subject, entry.outcome is None, entry.outcome, content, entry.image
+
+
+def _describe(one: Measures) -> dict[str, str | float]:
+    voxel_size = np.linalg.norm(one.affine[:3, :3], axis=0)
+    return {
+        "shape": "x".join(map(str, one.shape)),
+        "voxel_size": "x".join(f"{size:.3g}" for size in voxel_size),
+        "coverage_ml": round(one.millilitres, 3),
+        "scale": one.scale,
+        "sha256": one.sha256,
+    }
+
+
+def _study(listing: Listing, entries: list[Entry], details: pd.DataFrame, **fields: Any) -> Study:
+    unknown = "" if listing.outcome == "label" else np.nan
     table = pd.DataFrame(
         {
             "image": [entry.image for entry in entries],
             "path": [str(entry.path or "") for entry in entries],
             "volume": np.array([entry.volume for entry in entries], dtype=float),
-            "dof": np.nan,
+            "dof": np.array([entry.dof for entry in entries], dtype=float),
             "row": [entry.row for entry in entries],
             "subject": [entry.subject for entry in entries],
-            outcome: [entry.outcome for entry in entries],
+            listing.outcome: [unknown if e.outcome is None else e.outcome for e in entries],
         }
     )
     if any(entry.task for entry in entries):
-        table["task"] = [entry.task or "" for entry in entries]
-    return table
+        table["task"] = [entry.task for entry in entries]
+    inputs = table[["image", "subject", listing.outcome]].join(details)
+    inputs["notes"] = ["; ".join(entry.notes) for entry in entries]
+    notes = [*listing.notes, *_summarize(entries)]
+    return Study(table, listing.outcome, listing.column, inputs=inputs, notes=notes, **fields)
 
 
-def _describe(one: Measures) -> dict[str, str | float]:
-    return {
-        "shape": "x".join(map(str, one.shape)),
-        "voxel_size": "x".join(
-            f"{size:.3g}" for size in np.linalg.norm(one.affine[:3, :3], axis=0)
-        ),
-        "coverage_ml": round(one.millilitres, 3),
-        "scale": one.scale,
-        "sha256": one.sha256,
-        "notes": "; ".join(one.notes),
-    }
+def _summarize(entries: list[Entry]) -> Iterator[str]:
+    """A sentence for each kind of note, which is what stands before its bracket."""
+    images = defaultdict(list)
+    for entry in entries:
+        for note in entry.notes:
+            images[note.partition(" (")[0]].append(entry.image)
+    for kind, names in sorted(images.items()):
+        yield f"Noted for {len(names)} of {len(entries)} maps: {kind} ({some(names, 3)})."

@@ -1,10 +1,13 @@
 """Read an image the same way for training, decoding, masks and atlases."""
 
 import math
+import os
 import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import nibabel as nib
 import numpy as np
@@ -14,43 +17,72 @@ from cogstruct.errors import InputError
 
 MAX_AXIS = 1024
 MAX_VOXELS = 2**26  # A whole brain at 0.5 mm has 58 million.
-MAX_VOLUMES = 100_000
+MAX_MAPS = 200_000
+SCANNER_CODE = 1
 SPM_T_MAP = re.compile(rb"SPM\{T_\[(\d+\.?\d*)\]\}")
 LAS = nib.orientations.axcodes2ornt("LAS")
 
 
 def read_volume(path: str | Path, volume: int | None = None, dof: float | None = None) -> Volume:
     """One volume (counted from 0) of a file. With degrees of freedom, t becomes z."""
-    return ImageFile(path).read(volume, dof)
+    with ImageFile(path) as file:
+        result = file.read(volume, dof)
+        file.check_whole()
+    return result
 
 
 class ImageFile:
-    """An image whose header has been checked. Its volumes are read fastest in rising order."""
+    """An image whose header has been checked.
+
+    Read its volumes inside a `with` block, in rising order so that it is unzipped only once.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = path
-        self._image = _open(path)
-        stored = tuple(int(n) for n in self._image.shape)
-        _check_size(path, stored, self._image.get_data_dtype())
-        self._stored = stored
+        self._image = image = _open(path)
+        self._stored = stored = tuple(int(n) for n in image.shape)
+        _check_size(path, stored, image.get_data_dtype())
         self.n_volumes = math.prod(stored[3:])
-        affine = _world_affine(path, self._image)
+        affine = _world_affine(path, image)
         self._to_las = nib.orientations.ornt_transform(nib.io_orientation(affine), LAS)
         self.affine: np.ndarray = affine @ nib.orientations.inv_ornt_aff(self._to_las, stored[:3])
         self.shape = tuple(stored[axis] for axis in np.argsort(self._to_las[:, 0]))
+        nifti = isinstance(image, nib.Nifti1Pair)
+        self.in_scanner_space = nifti and (
+            (image.header["sform_code"] or image.header["qform_code"]) == SCANNER_CODE
+        )
 
-    @property
-    def header_dof(self) -> float | None:
-        """The degrees of freedom that SPM records in a t map."""
-        header = self._image.header
-        found = "descrip" in header and SPM_T_MAP.match(header["descrip"].item())
-        return float(found[1]) if found else None
+    def __enter__(self) -> Self:
+        proxy = self._image.dataobj
+        with self._reading():
+            self._stream = nib.openers.ImageOpener(self._image.file_map["image"].filename).fobj
+        layout = (proxy.shape, proxy.dtype, proxy.offset, proxy.slope, proxy.inter)
+        self._values = nib.arrayproxy.ArrayProxy(self._stream, layout, mmap=False)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stream.close()
+
+    def check_whole(self) -> None:
+        """Only at its end does gzip notice that bytes were changed."""
+        with self._reading():
+            self._stream.seek(0, os.SEEK_END)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError as error:
+            raise InputError(f"{error.filename} is missing. Put it beside its .hdr.") from None
+        except (OSError, EOFError, ValueError, zlib.error):
+            raise InputError(f"{self.path} is cut short or damaged. Copy it again.") from None
 
     def read(self, volume: int | None = None, dof: float | None = None) -> Volume:
-        return self.standardize(self.read_stored(volume), dof)
+        data = finite(self.read_raw(volume))
+        return Volume(as_z(data, self.degrees_of_freedom(data, dof)), self.affine)
 
-    def read_stored(self, volume: int | None = None) -> np.ndarray:
-        """The scaled values in the file's own order, NaN and infinities included."""
+    def read_raw(self, volume: int | None = None) -> np.ndarray:
+        """The values in LAS order, NaN and infinities included."""
         if volume is None and self.n_volumes > 1:
             raise InputError(
                 f"{self.path} holds {self.n_volumes} volumes. Pick one with a 'volume' column "
@@ -63,22 +95,32 @@ class ImageFile:
             )
         position = np.unravel_index(volume or 0, self._stored[3:] or (1,), order="F")
         index = (..., *map(int, position[: len(self._stored) - 3]))
-        try:
-            with np.errstate(over="ignore", invalid="ignore"):
-                return np.array(self._image.dataobj[index], dtype=np.float32)
-        except (OSError, EOFError, ValueError, zlib.error):
-            raise InputError(f"{self.path} is cut short or damaged. Copy it again.") from None
+        with self._reading(), np.errstate(over="ignore", invalid="ignore"):
+            stored = np.asarray(self._values[index], dtype=np.float32)
+        return np.ascontiguousarray(nib.apply_orientation(stored, self._to_las))
 
-    def standardize(self, stored: np.ndarray, dof: float | None = None) -> Volume:
-        data = np.ascontiguousarray(nib.apply_orientation(stored, self._to_las))
-        data = np.where(np.isfinite(data) & (data != 0), data, np.float32(0))  # -0 becomes 0 too.
-        if dof is None:
-            dof = self.header_dof
-        if dof is not None and not dof > 0:
-            raise InputError(f"{self.path}: dof is {dof:g}. Give a positive number, or none.")
-        if dof is not None and math.isfinite(dof):
-            data[data != 0] = t_to_z(data[data != 0], dof)
-        return Volume(data, self.affine)
+    def degrees_of_freedom(self, data: np.ndarray, given: float | None) -> float | None:
+        """Those given, or else those that SPM records in a t map."""
+        if given is not None and not given > 0:
+            raise InputError(f"{self.path}: dof is {given:g}. Give a positive number, or none.")
+        header = self._image.header
+        found = "descrip" in header and SPM_T_MAP.match(header["descrip"].item())
+        # A mask or atlas that was drawn on a t map often inherits its header.
+        if given is None and found and float(found[1]) > 0 and (data % 1).any():
+            return float(found[1])
+        return given
+
+
+def finite(data: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(data) & (data != 0), data, np.float32(0))  # -0 becomes 0 too.
+
+
+def as_z(data: np.ndarray, dof: float | None) -> np.ndarray:
+    if dof is None or math.isinf(dof):
+        return data
+    z = np.zeros_like(data)
+    z[data != 0] = t_to_z(data[data != 0], dof)
+    return z
 
 
 def t_to_z(t: np.ndarray, dof: float) -> np.ndarray:
@@ -109,8 +151,6 @@ def _open(path: str | Path) -> Any:
         raise InputError(f"{path} cannot be opened: {reason}. Check the path.") from None
     try:
         image = nib.load(path)
-        if isinstance(image, nib.AnalyzeImage):  # NIfTI too. Reopening would unzip from the start.
-            image = type(image).from_filename(path, mmap=False, keep_file_open=True)
     except Exception:  # nibabel passes on whatever its format readers raise.
         raise InputError(
             f"{path} is not a readable image: it is of another kind, cut short, or an .img "
@@ -131,11 +171,11 @@ def _check_size(path: str | Path, shape: tuple[int, ...], dtype: np.dtype) -> No
     if (
         max(shape[:3]) > MAX_AXIS
         or math.prod(shape[:3]) > MAX_VOXELS
-        or math.prod(shape[3:]) > MAX_VOLUMES
+        or math.prod(shape[3:]) > MAX_MAPS
     ):
         raise InputError(
             f"{path} claims {size} voxels. The limits are {MAX_AXIS} along an axis, "
-            f"{MAX_VOXELS:,} in a volume and {MAX_VOLUMES:,} volumes. Resample it to 1 mm or "
+            f"{MAX_VOXELS:,} in a volume and {MAX_MAPS:,} volumes. Resample it to 1 mm or "
             "coarser, or copy it again if it is damaged."
         )
     if dtype.kind not in "iuf":

@@ -1,27 +1,37 @@
 """Reduce each image to the few numbers that the audit compares, one image at a time."""
 
 import hashlib
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import defaultdict, deque
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from nibabel.affines import apply_affine
 
-from cogstruct.data.images import ImageFile
+from cogstruct.data.images import ImageFile, as_z, finite
 from cogstruct.data.listing import Entry, image_files
 from cogstruct.data.volume import Volume
 from cogstruct.errors import InputError
 
 MNI_BOX = np.array([[-80, -115, -75], [80, 80, 90]])
+BRAIN_CENTRE, BRAIN_RADII = np.array([0, -18, 12]), np.array([70, 86, 68])
 PROBES_PER_AXIS = 24
 
 
-@dataclass
+@dataclass(frozen=True)
+class Probes:
+    """Points in world space, at which maps on any grids can be compared."""
+
+    lattice: np.ndarray  # Fills the usual field of view.
+    core: np.ndarray  # Lies within the mask, or else within the brain.
+
+
+@dataclass(frozen=True, eq=False)
 class Measures:
     entry: Entry
     shape: tuple[int, ...]
     affine: np.ndarray
+    in_scanner_space: bool
     dof: float | None
     sha256: str  # Of the file.
     content: str  # Of the values, however they are stored.
@@ -31,66 +41,90 @@ class Measures:
     high: float
     scale: float  # The median size of the nonzero values.
     smallest: float  # The least size of the nonzero values.
-    in_mni: bool
-    probes: np.ndarray  # Packed bits: which of the study's probe points hold data.
-    notes: list[str] = field(default_factory=list)
+    could_be_mni: bool
+    beyond_brain: float  # The share of its data that lies well outside the MNI brain.
+    lattice: np.ndarray  # Packed bits: which of these probes hold data.
+    core: np.ndarray
+
+    @property
+    def is_fraction(self) -> bool:
+        return self.low >= -1e-4 and self.high <= 1 + 1e-4  # Scaled integers overshoot a little.
 
     @property
     def millilitres(self) -> float:
         return self.n_nonzero * abs(float(np.linalg.det(self.affine))) / 1000
 
 
-def measure_maps(entries: list[Entry], problems: list[str]) -> list[Measures]:
+def measure_maps(entries: list[Entry], mask: Volume | None, problems: list[str]) -> list[Measures]:
     """Measure every map that can be read; the others are added to `problems`."""
     by_file: dict[Path, list[Entry]] = defaultdict(list)
     for entry in entries:
         if entry.path:
             by_file[entry.path].append(entry)
-    boxes = {}
+    files: deque[tuple[ImageFile, list[Entry]]] = deque()
     for path, listed in by_file.items():
         try:
-            file = ImageFile(path)
-            boxes[path] = _field_of_view(file.shape, file.affine)
+            files.append((ImageFile(path), listed))
         except InputError as error:
             problems.append(f"{listed[0].place}: {error}")
-    if not boxes:
+    if not files:
         return []
-    points = _probe_points(np.median(list(boxes.values()), axis=0))
+    probes = _probes([file for file, _ in files], mask)
     measured = []
-    for path in boxes:
-        file = ImageFile(path)
-        sha256 = _checksum(path)
-        for entry in sorted(by_file[path], key=lambda entry: entry.volume or 0):
+    while files:  # Each file's buffers go with it.
+        file, listed = files.popleft()
+        try:
+            measured += _measure_file(file, listed, probes, problems)
+        except InputError as error:
+            problems.append(f"{listed[0].place}: {error}")
+    return sorted(measured, key=lambda one: one.entry.row)
+
+
+def _measure_file(
+    file: ImageFile, entries: list[Entry], probes: Probes, problems: list[str]
+) -> list[Measures]:
+    measured, faults = [], []
+    with file:
+        sha256 = _checksum(Path(file.path))
+        for entry in sorted(entries, key=lambda entry: entry.volume or 0):
             try:
-                measured.append(_measure(entry, file, sha256, points))
+                measured.append(_measure(entry, file, sha256, probes))
             except InputError as error:
-                problems.append(f"{entry.place}: {error}")
+                faults.append(f"{entry.place}: {error}")
+        file.check_whole()
+    problems += faults  # Not before, so that a damaged file is reported once.
     return measured
 
 
-def _measure(entry: Entry, file: ImageFile, sha256: str, points: np.ndarray) -> Measures:
-    stored = file.read_stored(entry.volume)
-    volume = file.standardize(stored, entry.dof)
+def _measure(entry: Entry, file: ImageFile, sha256: str, probes: Probes) -> Measures:
+    raw = file.read_raw(entry.volume)
+    data = finite(raw)
+    dof = file.degrees_of_freedom(data, entry.dof)
+    volume = Volume(as_z(data, dof), file.affine)
     sizes = np.abs(volume.data[volume.data != 0])
+    points = _data_points(volume)
     return Measures(
         entry=entry,
         shape=file.shape,
         affine=file.affine,
-        dof=file.header_dof if entry.dof is None else entry.dof,
+        in_scanner_space=file.in_scanner_space,
+        dof=dof,
         sha256=sha256,
-        content=hashlib.sha256(volume.data.tobytes()).hexdigest(),
+        content=hashlib.sha256(data.tobytes()).hexdigest(),
         n_nonzero=sizes.size,
-        n_infinite=int(np.isinf(stored).sum()),
+        n_infinite=int(np.isinf(raw).sum()),
         low=float(volume.data.min()),
         high=float(volume.data.max()),
         scale=float(np.median(sizes)) if sizes.size else 0.0,
         smallest=float(sizes.min()) if sizes.size else 0.0,
-        in_mni=_could_be_mni(volume),
-        probes=np.packbits(has_data_at(volume, points)),
+        could_be_mni=not sizes.size or _could_be_mni(points),
+        beyond_brain=float(np.mean(_brain_radius(points) > 1.25)) if sizes.size else 0.0,
+        lattice=np.packbits(_has_data_at(volume, probes.lattice)),
+        core=np.packbits(_has_data_at(volume, probes.core)),
     )
 
 
-def has_data_at(volume: Volume, points: np.ndarray) -> np.ndarray:
+def _has_data_at(volume: Volume, points: np.ndarray) -> np.ndarray:
     """Whether the voxel nearest to each point (in mm) is nonzero."""
     voxels = np.rint(apply_affine(np.linalg.inv(volume.affine), points)).astype(int)
     inside = ((voxels >= 0) & (voxels < volume.data.shape)).all(axis=1)
@@ -98,18 +132,20 @@ def has_data_at(volume: Volume, points: np.ndarray) -> np.ndarray:
     return inside
 
 
-def data_points(volume: Volume, at_most: int = 5000) -> np.ndarray:
+def _data_points(volume: Volume, at_most: int = 5000) -> np.ndarray:
     """The places, in mm, of an even sample of the nonzero voxels."""
     nonzero = np.flatnonzero(volume.data)
     sample = nonzero[:: nonzero.size // at_most + 1]
     return apply_affine(volume.affine, np.transpose(np.unravel_index(sample, volume.data.shape)))
 
 
-def _could_be_mni(volume: Volume) -> bool:
+def _brain_radius(points: np.ndarray) -> np.ndarray:
+    """0 at the centre of the MNI brain, and about 1 at its surface."""
+    return np.linalg.norm((points - BRAIN_CENTRE) / BRAIN_RADII, axis=1)
+
+
+def _could_be_mni(points: np.ndarray) -> bool:
     """Most of the data lie in the brain's box; or, in a wide unmasked image, all around it."""
-    points = data_points(volume)
-    if not len(points):
-        return True
     inside = ((points >= MNI_BOX[0]) & (points <= MNI_BOX[1])).all(axis=1)
     off_centre = np.linalg.norm(points.mean(axis=0) - MNI_BOX.mean(axis=0))
     return bool(inside.mean() >= 0.5 or (inside.mean() >= 0.2 and off_centre < 30))
@@ -120,11 +156,13 @@ def _field_of_view(shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
     return np.array([corners.min(axis=0), corners.max(axis=0)])
 
 
-def _probe_points(box: np.ndarray) -> np.ndarray:
-    """A lattice in world space, on which maps of any grid can be compared."""
+def _probes(files: list[ImageFile], mask: Volume | None) -> Probes:
+    low, high = np.median([_field_of_view(file.shape, file.affine) for file in files], axis=0)
     steps = np.indices((PROBES_PER_AXIS,) * 3).reshape(3, -1).T
     # The odd offset keeps points off the borders of voxels, where rounding would pick the side.
-    return box[0] + (steps + 0.4871) / PROBES_PER_AXIS * (box[1] - box[0])
+    lattice = low + (steps + 0.4871) / PROBES_PER_AXIS * (high - low)
+    core = lattice[_brain_radius(lattice) < 1] if mask is None else _data_points(mask)
+    return Probes(lattice, core if len(core) else lattice)
 
 
 def _checksum(path: Path) -> str:

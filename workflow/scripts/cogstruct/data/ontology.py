@@ -1,5 +1,6 @@
 """Read which concepts each label involves."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -7,63 +8,103 @@ from pathlib import Path
 
 import pandas as pd
 
-from cogstruct.data.tables import Table, read_rows
+from cogstruct.data.tables import NUMBER, Table, column_key, read_rows
 from cogstruct.errors import InputError
 
 PRESENT = {"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "x"}
-ABSENT = {"0", "0.0", "0,0", "0.00", "0,00", "false", "no", ""}
+ABSENT = {"0", "0.0", "0,0", "0.00", "0,00", "false", "no"}
 
 
 def read_ontology(path: str | Path, labels: Iterable[str]) -> pd.DataFrame:
     """A 0/1 row for each of the maps' labels, sorted, and a column per concept that one has."""
-    table = read_rows(Path(path).expanduser(), ["label", "concept"])
-    label_column = table.find("label") or table.columns[0]
-    problems: list[str] = []
-    concept_column = table.find("concept", "concepts")
-    if concept_column:
-        concepts = _read_pairs(table, label_column, concept_column, problems)
-    else:
-        concepts = _read_matrix(table, label_column, problems)
     wanted = sorted(set(labels))
-    spare = [label for label in concepts if label not in wanted]
+    table = read_rows(Path(path).expanduser(), ["label", "concept"])
+    problems: list[str] = []
+    concepts = _read_concepts(table, set(wanted), problems)
+    spare = {label.casefold(): label for label in concepts if label not in wanted}
     for label in wanted:
         if label not in concepts:
-            close = get_close_matches(label, spare, n=1)
-            remedy = f"Add it, or respell {close[0]!r} to match." if close else "Add it."
+            close = get_close_matches(label.casefold(), spare, n=1)
+            remedy = f"Add it, or respell {spare[close[0]]!r} to match." if close else "Add it."
             problems.append(f"{path}: no row has the maps' label {label!r}. {remedy}")
     names = sorted(set().union(*(concepts.get(label, ()) for label in wanted)))
     if not names and not problems:
-        problems.append(f"{path}: none of the maps' labels has a concept. Mark some with 1.")
+        problems.append(f"{path}: none of the maps' labels has a concept. Give them some.")
     if problems:
         raise InputError(*problems)
     rows = [[int(name in concepts[label]) for name in names] for label in wanted]
     return pd.DataFrame(rows, index=pd.Index(wanted, name="label"), columns=names)
 
 
+def _read_concepts(table: Table, wanted: set[str], problems: list[str]) -> dict[str, set[str]]:
+    label = table.find("label") or max(
+        table.columns, key=lambda column: len(wanted.intersection(table.texts(column)))
+    )
+    others = [column for column in table.columns if column and column != label]
+    if len(wanted) > 1 and wanted <= set(others) and not wanted <= set(table.texts(label)):
+        raise InputError(f"{table.path}: the labels are columns. Transpose it: a row per label.")
+    marks = [column for column in others if _holds_marks(table, column)]
+    concept = table.find("concept", "concepts") or (others[0] if len(others) == 1 else None)
+    if concept is None or concept in marks:
+        return _read_matrix(table, label, others, problems)
+    for column in marks:
+        if {"0", "false", "no"} & {text.casefold() for text in table.texts(column)}:
+            problems.append(
+                f"{table.path}: the column {column!r} seems to switch pairs off. List only the "
+                "pairs that hold, in two columns."
+            )
+    concepts = _read_pairs(table, label, concept, problems)
+    if label in wanted and not table.find("label", "concept", "concepts"):  # A list with no header.
+        concepts.setdefault(label, set()).add(concept)
+    return concepts
+
+
+def _holds_marks(table: Table, column: str) -> bool:
+    texts = [text.casefold() for text in table.texts(column) if text]
+    return 2 * sum(text in PRESENT | ABSENT for text in texts) >= len(texts)
+
+
 def _read_pairs(
     table: Table, label_column: str, concept_column: str, problems: list[str]
 ) -> dict[str, set[str]]:
     concepts: dict[str, set[str]] = {}
-    pairs = zip(table.texts(label_column), table.texts(concept_column), strict=True)
-    for row, (label, concept) in enumerate(pairs):
+    names = table.texts(concept_column)
+    parts = {name: set(re.split(r"\s*[;,|]\s*", name)) for name in names}
+    uses = Counter(part for split in parts.values() for part in split)
+    spellings: dict[str, str] = {}
+    for row, (label, name) in enumerate(zip(table.texts(label_column), names, strict=True)):
         if not label:
             problems.append(f"{table.place(row)}: the label is empty. Repeat it on every row.")
-        concepts.setdefault(label, set()).update([concept] if concept else [])
+        if len(parts[name]) > 1 and any(uses[part] > 1 for part in parts[name]):
+            problems.append(f"{table.place(row)}: {name!r} is several concepts. Give each a row.")
+        if (other := spellings.setdefault(column_key(name), name)) != name:
+            problems.append(f"{table.place(row)}: {name!r} is {other!r} above. Spell them alike.")
+        concepts.setdefault(label, set()).update([name] if name else [])
     return concepts
 
 
-def _read_matrix(table: Table, label_column: str, problems: list[str]) -> dict[str, set[str]]:
-    names = [name for name in table.columns if name and name != label_column]
+def _read_matrix(
+    table: Table, label_column: str, names: list[str], problems: list[str]
+) -> dict[str, set[str]]:
     for name, count in Counter(names).items():
         if count > 1:
             problems.append(f"{table.path}: {count} columns are named {name!r}. Keep one.")
+    # A column with no digit or mark at all describes the label, as the name of its task does.
+    cells = {name: [text.casefold() for text in table.texts(name)] for name in names}
+    cells = {
+        name: texts
+        for name, texts in cells.items()
+        if any(text in PRESENT or NUMBER.match(text) for text in texts)
+    }
+    # Where others are written as 0, an empty cell is more likely forgotten than meant.
+    explicit = any(text in ABSENT for texts in cells.values() for text in texts)
+    allowed = PRESENT | ABSENT | (set() if explicit else {""})
     concepts: dict[str, set[str]] = {}
     for row, label in enumerate(table.texts(label_column)):
-        cells = dict(zip(table.columns, table.rows[row], strict=True))
-        for name in names:
-            if cells[name].casefold() not in PRESENT | ABSENT:
-                problems.append(f"{table.place(row)}: {name} is {cells[name]!r}. Write 0 or 1.")
-        present = {name for name in names if cells[name].casefold() in PRESENT}
+        for name, texts in cells.items():
+            if texts[row] not in allowed:
+                problems.append(f"{table.place(row)}: {name} is {texts[row]!r}. Write 0 or 1.")
+        present = {name for name, texts in cells.items() if texts[row] in PRESENT}
         if not label:
             problems.append(f"{table.place(row)}: the label is empty. Fill it in.")
         elif concepts.setdefault(label, present) != present:

@@ -1,11 +1,15 @@
 """Where a study's input lies, and what can be told of it without opening an image."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+from cogstruct.data.listing import Listing
+from cogstruct.errors import InputError
 
 
 @dataclass(frozen=True)
 class Source:
-    """The config keys that describe the input."""
+    """The config keys that describe the input. With `folds=None`, outcomes are not checked."""
 
     maps: str | None = None
     features: str | None = None
@@ -19,6 +23,7 @@ class Source:
     # Which maps to take from a BIDS folder that holds several kinds.
     stat: str | None = None
     space: str | None = None
+    contrast: str | None = None
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,20 @@ class Survey:
 
 def survey(source: Source) -> Survey:
     """What is predicted, and from which files. Faults in single rows are left to the audit."""
-    from cogstruct.data.listing import list_maps
-
     listing = list_maps(source)
     return Survey(listing.outcome, listing.column, listing.files(), len(listing.entries))
+
+
+def list_maps(source: Source) -> Listing:
+    """Raises only where the outcome cannot be told; other faults gather in `.problems`."""
+    from cogstruct.data.bids import list_folder
+    from cogstruct.data.maps_table import list_table
+
+    if source.maps and source.features:
+        raise InputError("Both maps and features are set. Give one of them.")
+    if source.label and source.target:
+        raise InputError("Both label and target are set. One run predicts one column: give one.")
+    if not (origin := source.maps or source.features):
+        raise InputError("There is no input. Give maps=TABLE, maps=FOLDER or features=TABLE.")
+    path = Path(origin).expanduser()
+    return list_folder(path, source) if source.maps and path.is_dir() else list_table(path, source)

@@ -19,8 +19,8 @@ Geometry = tuple[tuple[int, ...], np.ndarray]
 class Study:
     """A row per map, sorted by subject, outcome and content, so that input order never matters.
 
-    `table` has `image`, `path`, `volume`, `dof`, `subject`, `label` or `target`, and perhaps
-    `task`. `volume` and `dof` are NaN where they do not apply. A feature table has no geometries.
+    `table` has `image`, `path`, `volume`, `dof` (NaN where they do not apply), `row` (the position
+    in the input), `subject`, `label` or `target`, and perhaps `task`. Features have no geometries.
     """
 
     table: pd.DataFrame
@@ -34,7 +34,8 @@ class Study:
     notes: list[str]
 
     def read(self, row: int) -> Volume:
-        return next(self.read_many([row]))[1]
+        [(_, volume)] = self.read_many([row])
+        return volume
 
     def read_many(self, rows: Iterable[int]) -> Iterator[tuple[int, Volume]]:
         """Yield (row, volume) in the order on disk, so that a 4-D file is unzipped only once."""
@@ -42,10 +43,10 @@ class Study:
 
         chosen = self.table.iloc[list(rows)].sort_values(["path", "volume"])
         for path, maps in groupby(chosen.itertuples(), key=lambda row: row.path):
-            file = ImageFile(path)
-            for row in maps:
-                volume = None if pd.isna(row.volume) else int(row.volume)
-                yield row.Index, file.read(volume, None if pd.isna(row.dof) else row.dof)
+            with ImageFile(path) as file:
+                for row in maps:
+                    volume = None if pd.isna(row.volume) else int(row.volume)
+                    yield row.Index, file.read(volume, None if pd.isna(row.dof) else row.dof)
 
     def save(self, path: str | Path) -> None:
         text = {

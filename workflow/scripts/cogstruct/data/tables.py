@@ -2,12 +2,15 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
+import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +19,7 @@ from cogstruct.errors import InputError
 DELIMITERS = "\t;,|"  # A tie goes to the first: commas are common inside cells.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def column_key(name: str) -> str:
@@ -32,7 +35,6 @@ class Table:
     columns: list[str]
     rows: list[list[str]]
     lines: list[int]
-    header_line: int = 1
     delimiter: str = "\t"
 
     def find(self, *names: str) -> str | None:
@@ -54,39 +56,42 @@ class Table:
         position = self.columns.index(column)
         return [row[position] for row in self.rows]
 
+    def take(self, rows: Sequence[int]) -> Self:
+        return replace(self, rows=[self.rows[i] for i in rows], lines=[self.lines[i] for i in rows])
+
     def numbers(
-        self, columns: Sequence[str], problems: list[str], blank_ok: bool = False
+        self, columns: Sequence[str], problems: list[str], blanks: Collection[str] = ()
     ) -> np.ndarray:
-        """Rows x columns. A cell that is no number is NaN, and is added to `problems`."""
+        """Rows x columns. A cell that is no number is NaN and, unless in `blanks`, a problem."""
         cells = [[text.replace("−", "-") for text in self.texts(column)] for column in columns]
         commas = [text for texts in cells for text in texts if "," in text]
-        decimal_comma = self.delimiter == ";" or any(
+        points = any("." in text for texts in cells for text in texts)
+        decimal_comma = (self.delimiter == ";" and bool(commas) and not points) or any(
             NUMBER.fullmatch(text) and not MAYBE_THOUSANDS.fullmatch(text) for text in commas
         )
+        thousands = "." if decimal_comma else ","
         values = np.full((len(self.rows), len(columns)), np.nan)
         for j, texts in enumerate(cells):
             for i, text in enumerate(texts):
-                if blank_ok and text.casefold() in ("", "n/a", "na"):
+                if text.casefold() in blanks:
                     continue
-                if fault := _number_fault(text, bool(commas), decimal_comma):
+                if fault := _number_fault(text, thousands):
                     problems.append(f"{self.place(i)}: {columns[j]} {fault}")
                 else:
                     values[i, j] = float(text.replace(",", "."))
         return values
 
 
-def _number_fault(text: str, has_commas: bool, decimal_comma: bool) -> str | None:
+def _number_fault(text: str, thousands: str) -> str | None:
     if not text:
         return "is empty. Fill it in, or remove the row."
-    if not NUMBER.fullmatch(text) or not np.isfinite(float(text.replace(",", "."))):
-        return f"is {text!r}, which is not a number. Write one such as 12.5, or remove the row."
-    if "," in text and not decimal_comma:
-        return f"is {text!r}: that comma may mark thousands or decimals. Write it without one."
-    if has_commas and decimal_comma and MAYBE_THOUSANDS.fullmatch(text.replace(".", ",", 1)):
-        if "." in text:
-            return (
-                f"is {text!r} among decimal commas. Use one decimal mark, and none for thousands."
-            )
+    if not NUMBER.fullmatch(text) or not math.isfinite(float(text.replace(",", "."))):
+        return f"is {text!r}, which is not a number. Write one such as 1234.5, or remove the row."
+    if thousands in text and MAYBE_THOUSANDS.fullmatch(text):
+        return (
+            f"is {text!r}, where {thousands!r} may mark thousands or decimals. Write all numbers "
+            "like 1234.5."
+        )
     return None
 
 
@@ -98,7 +103,7 @@ def read_rows(path: str | Path, expect: Collection[str] = ()) -> Table:
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check the path of this table.") from None
     if content.startswith(b"PK\x03\x04"):
-        delimiter, records = "\t", _sheet_records(path, content)
+        delimiter, records = "\t", _sheet_records(path, content, expect)
     else:
         delimiter, records = _text_records(path, content)
     cleaned = ([_clean(cell) for cell in record] for record in records)
@@ -106,7 +111,7 @@ def read_rows(path: str | Path, expect: Collection[str] = ()) -> Table:
     if not filled:
         raise InputError(f"{path}: the table is empty. Give it a header and some rows.")
     start = _header_position([cells for _, cells in filled], expect)
-    header_line, header = filled[start]
+    header = filled[start][1]
     body = [(line, cells) for line, cells in filled[start + 1 :] if cells != header]
     if not body:
         raise InputError(f"{path}: the table has a header but no rows. Add them.")
@@ -121,7 +126,7 @@ def read_rows(path: str | Path, expect: Collection[str] = ()) -> Table:
             *(f"{path}, row {line}: more cells than the header has. {remedy}" for line in overlong)
         )
     rows = [(cells + [""] * width)[:width] for _, cells in body]
-    return Table(path, header, rows, [line for line, _ in body], header_line, delimiter)
+    return Table(path, header, rows, [line for line, _ in body], delimiter)
 
 
 def _clean(cell: str) -> str:
@@ -161,14 +166,26 @@ def _text_records(path: Path, content: bytes) -> tuple[str, list[list[str]]]:
         ) from None
 
 
-def _sheet_records(path: Path, content: bytes) -> list[list[str]]:
+def _sheet_records(path: Path, content: bytes, expect: Collection[str]) -> list[list[str]]:
+    """The first visible sheet that names an expected column, or else the first."""
     import openpyxl
 
     try:
-        book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
+        with warnings.catch_warnings(action="ignore"):  # On styles, which we do not use.
+            book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
     except Exception:  # A damaged zip or XML file fails in many ways.
         raise InputError(f"{path}: not a readable xlsx file. Save it as xlsx or CSV.") from None
-    return [
-        ["" if value is None else str(value) for value in row]
-        for row in book.worksheets[0].iter_rows(values_only=True)
+    sheets = [
+        [[_cell_text(cell) for cell in row] for row in sheet.iter_rows()]
+        for sheet in book.worksheets
+        if sheet.sheet_state == "visible"
     ]
+    keys = set(map(column_key, expect))
+    named = (rows for rows in sheets if any(keys & set(map(column_key, r)) for r in rows[:50]))
+    return next(named, sheets[0] if sheets else [])
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell.value, int) and set(cell.number_format) == {"0"}:  # Shown as 007.
+        return str(cell.value).zfill(len(cell.number_format))
+    return "" if cell.value is None else str(cell.value)

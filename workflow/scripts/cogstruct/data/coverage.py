@@ -1,0 +1,101 @@
+"""Compare where the maps hold data, for maps in which zero means missing.
+
+A field of view that differs by class is no fault, since the mask keeps only what all classes
+share. A map that lacks much of what its own class has is one: its gaps would be read as data.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from cogstruct.data.measures import Measures
+
+MIN_PROBES = 30  # With fewer, shares say more about the probes than about the maps.
+COVER_REFUSED = 0.5
+COVER_NOTED = 0.9
+DISPLACED = 0.2
+
+
+def check_coverage(maps: list[Measures]) -> Iterator[str]:
+    typical = np.median([_count(one.core) for one in maps])
+    if typical < MIN_PROBES:
+        return
+    if _count(_covered_by([one.core for one in maps], 0.75)) < 0.1 * typical:
+        yield from _share_nothing(maps)
+        return
+    classes = defaultdict(list)
+    for one in maps:
+        classes[one.entry.outcome if isinstance(one.entry.outcome, str) else None].append(one)
+    usual = _covered_by([one.core for one in maps], 0.5)
+    anywhere = _covered_by([one.lattice for one in maps], 0.3)
+    whole = [one for one in maps if not _has_gap(one)]
+    whole_count = np.median([_count(one.core) for one in whole]) if whole else 0
+    signed = np.mean([_is_signed(one) for one in maps]) > 0.5
+    for members in classes.values():
+        expected = _covered_by([one.core for one in members], 0.5) if len(members) > 2 else usual
+        for one in members:
+            of_class, of_study = _share(one.core, expected), _share(one.core, usual)
+            cut = _has_gap(one) or (signed and not _is_signed(one))
+            if cut and _count(one.core) < COVER_NOTED * whole_count:
+                yield one.entry.problem(
+                    "looks thresholded: unlike the other maps, it has no small values, or only "
+                    "one sign. List the unthresholded map (in FEAT, stats/zstat)."
+                )
+            elif max(of_study, _share(anywhere, one.lattice)) < 1 - DISPLACED:
+                yield one.entry.problem(
+                    f"does not line up with the other maps: it misses {1 - of_study:.0%} of "
+                    "their brain, and has data where they have none. Normalize it as they were."
+                )
+            elif of_class < COVER_REFUSED:
+                yield one.entry.problem(
+                    f"covers only {of_class:.0%} of what maps like it cover. List the whole, "
+                    "unthresholded map, or leave it out."
+                )
+            elif of_study < COVER_NOTED:
+                one.entry.notes.append(f"partial (covers {of_study:.0%} of what most maps do)")
+            elif _has_gap(one) and _is_signed(one):
+                one.entry.notes.append("perhaps thresholded (no values near zero)")
+            elif signed and not _is_signed(one):
+                one.entry.notes.append("one sign only, unlike most maps")
+
+
+def _share_nothing(maps: list[Measures]) -> Iterator[str]:
+    strays = [one for one in maps if not one.is_fraction]
+    if len(strays) < len(maps) / 2:
+        for one in strays:
+            yield one.entry.problem(
+                f"runs from {one.low:.3g} to {one.high:.3g}, while most maps lie in [0, 1] as "
+                "lesion maps do. Rescale it, or leave it out."
+            )
+    if not 0 < len(strays) < len(maps) / 2:
+        yield (
+            f"The maps, such as {maps[0].entry.image}, have almost no nonzero voxel in common: "
+            "they are thresholded, or not in one space. List unthresholded, normalized maps; or, "
+            "if zero is a real value in them, as in lesion maps, give zeros=value."
+        )
+
+
+def _has_gap(one: Measures) -> bool:
+    """A threshold leaves no value near zero."""
+    return one.smallest > 0.3 * one.scale
+
+
+def _is_signed(one: Measures) -> bool:
+    return one.low < 0 < one.high
+
+
+def _count(bits: np.ndarray) -> int:
+    return int(np.bitwise_count(bits).sum())
+
+
+def _share(bits: np.ndarray, wanted: np.ndarray) -> float:
+    return _count(bits & wanted) / _count(wanted) if wanted.any() else 1.0
+
+
+def _covered_by(probes: list[np.ndarray], share: float) -> np.ndarray:
+    """The probes at which more than this share of the maps hold data."""
+    total = np.zeros(8 * len(probes[0]), dtype=np.int32)
+    for bits in probes:
+        total += np.unpackbits(bits)
+    return np.packbits(total > share * len(probes))

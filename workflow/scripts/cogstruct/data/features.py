@@ -1,0 +1,143 @@
+"""Read a table with a row per map and a column per parcel or component."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cogstruct.data.listing import SUBJECT_COLUMNS, Entry, Listing, some
+from cogstruct.data.map_checks import check_scale
+from cogstruct.data.maps_table import row_names
+from cogstruct.data.tables import NUMBER, Table, column_key, read_rows
+from cogstruct.errors import InputError
+
+ROLES = {"image", "label", "target", "task", "", "unnamed:_0", *SUBJECT_COLUMNS}
+COVARIATES = {"age", "sex", "gender", "group", "site", "session", "ses", "run", "id", "index"}
+
+
+def read_features(path: str | Path, names: Sequence[str]) -> tuple[list[str], np.ndarray]:
+    """The names of the rows, and their values in the columns `names`, in that order."""
+    table = read_rows(Path(path).expanduser(), names)
+    typed = {name for name, count in Counter(table.columns).items() if count == 1}
+    columns = {name: name if name in typed else table.find(name) for name in names}
+    if absent := [name for name, column in columns.items() if column is None]:
+        raise InputError(f"{path}: the model needs the columns {some(absent)}. Add them.")
+    problems: list[str] = []
+    values = _values(table, [column for column in columns.values() if column], problems)
+    if problems:
+        raise InputError(*problems)
+    return row_names(table), values
+
+
+def study_features(listing: Listing, subject: str | None) -> tuple[list[str], np.ndarray]:
+    """The columns that measure the brain, by name, and their values. Faults go to the listing."""
+    table = listing.table
+    assert table is not None
+    roles = ROLES | {column_key(listing.column), column_key(subject or "")}
+    others = [name for name in table.columns if column_key(name) not in roles]
+    names = [
+        name for name in others if column_key(name) not in COVARIATES and _has_numbers(table, name)
+    ]
+    if left_out := sorted(set(others) - set(names)):
+        listing.notes.append(f"These columns are no features and were left out: {some(left_out)}.")
+    for name, count in Counter(names).items():
+        if count > 1:
+            listing.problems.append(f"{table.path}: {count} columns are named {name!r}. Keep one.")
+    if not names:
+        listing.problems.append(
+            f"{table.path}: no column holds features. Give a column of numbers for each parcel "
+            "or component; or, if the table lists images, give it as maps=TABLE."
+        )
+    listing.notes.append(f"The features are {len(names)} columns: {some(names, 4)}.")
+    values = _values(table, names, listing.problems)
+    if names and np.isfinite(values).all():
+        listing.problems += [*_check_columns(listing, names, values), *_check_rows(listing, values)]
+    return names, values
+
+
+def fingerprint(row: np.ndarray) -> str:
+    return hashlib.sha256((row + np.float32(0)).tobytes()).hexdigest()  # -0 + 0 is 0.
+
+
+def _has_numbers(table: Table, column: str) -> bool:
+    """Units and stray signs count too: such a column is refused, never dropped as text."""
+    return any(NUMBER.match(text.lstrip("'−$€£( ")) for text in table.texts(column))
+
+
+def _values(table: Table, columns: list[str], problems: list[str]) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        values = table.numbers(columns, problems).astype(np.float32)
+    for row, column in np.argwhere(np.isinf(values)):
+        problems.append(f"{table.place(row)}: {columns[column]} is beyond 3e38. Rescale it.")
+    return values
+
+
+def _check_columns(listing: Listing, names: list[str], values: np.ndarray) -> Iterator[str]:
+    """A code for the class, a row counter or a copy of the target would give the answer away."""
+    outcomes = [entry.outcome for entry in listing.entries]
+    whole = (values % 1 == 0).all(axis=0)
+    varies = np.ptp(values, axis=0) > 0
+    if not varies.any():
+        yield f"{listing.origin}: all rows hold the same values. Check how they were exported."
+    codes = []
+    for j in np.flatnonzero(varies):
+        column = values[:, j]
+        if listing.outcome == "target":
+            tells = np.array_equal(column, np.array(outcomes, dtype=np.float32))
+        else:
+            n_pairs = len(set(zip(outcomes, column.tolist(), strict=True))) if whole[j] else 0
+            tells = n_pairs == len(set(outcomes)) < len(outcomes) / 2 and whole.mean() <= 0.5
+        if tells or (whole[j] and len(column) > 5 and (np.diff(np.sort(column)) == 1).all()):
+            what = f"restates {listing.column}" if tells else "numbers the rows"
+            yield f"{listing.origin}: the column {names[j]!r} {what}. Remove it: it is no feature."
+        elif whole[j] and whole.mean() <= 0.5:
+            codes.append(names[j])
+    if codes:
+        listing.notes.append(
+            f"Unlike the other features, {some(codes)} hold whole numbers only. Remove any that "
+            "does not measure the brain."
+        )
+
+
+def _check_rows(listing: Listing, values: np.ndarray) -> Iterator[str]:
+    fractions = values.min() >= 0 and values.max() <= 1  # Lesion loads may be equal, or all zero.
+    scales = np.sqrt(np.mean(np.square(values, dtype=float), axis=1))
+    usual = float(np.median(scales))
+    comparable = values.shape[1] >= 10 and np.mean(values != 0) > 0.9 and not fractions
+    names: set[str] = set()
+    first: dict[str, Entry] = {}
+    twins = []
+    for entry, row, scale in zip(listing.entries, values, scales, strict=True):
+        if entry.image in names:
+            yield entry.problem("names a row above too. Rename or remove one of them.")
+        names.add(entry.image)
+        if (other := first.setdefault(fingerprint(row), entry)) is not entry:
+            entry.notes.append(f"same values as another map ({other.image})")
+            copied = not fractions and len(np.unique(row[row % 1 != 0])) >= 3
+            if copied and entry.outcome == other.outcome and entry.subject != other.subject:
+                twins.append((entry.subject, other.subject))
+            elif copied:
+                yield entry.problem(f"has the same values as {other.image}. Remove one of them.")
+        if comparable and not scale:
+            yield entry.problem("is all zeros. Compute it again, or remove the row.")
+        elif comparable:
+            yield from check_scale(entry, scale / usual)
+    _count_as_one(listing, twins)
+
+
+def _count_as_one(listing: Listing, twins: list[tuple[str, str]]) -> None:
+    """Published tables do hold one person under two names. As one, they stay within a fold."""
+    people: list[set[str]] = []
+    for pair in map(set, twins):
+        joined = pair.union(*(names for names in people if names & pair))
+        people = [*(names for names in people if not names & pair), joined]
+    for names in sorted(map(sorted, people)):
+        listing.notes.append(
+            f"The subjects {some(names)} have identical rows, so they count as one person, "
+            f"{names[0]!r}. Check whether the rows were copied."
+        )
+    renamed = {name: min(names) for names in people for name in names}
+    for entry in listing.entries:
+        entry.subject = renamed.get(entry.subject, entry.subject)

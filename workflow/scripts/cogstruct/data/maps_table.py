@@ -1,0 +1,161 @@
+"""List the rows of a maps table or a feature table, with the subject and outcome of each."""
+
+import math
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+from cogstruct.data.listing import SUBJECT_COLUMNS, SUBJECT_IN_PATH, Entry, Listing, some
+from cogstruct.data.source import Source
+from cogstruct.data.tables import Table, read_rows
+from cogstruct.errors import InputError
+
+SPM_FRAME = re.compile(r"(.*\.(?:nii|img)),(\d+)")  # SPM's way to name a volume, counting from 1.
+SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+BLANKS = ("", "n/a", "na")
+
+
+def list_table(path: Path, source: Source) -> Listing:
+    named = [name for name in (source.label, source.target, source.subject) if name]
+    table = read_rows(path, ["image", "label", "target", "subject", *named])
+    listing = Listing(path, *_outcome_column(table, source), table=table)
+    listing.entries = [Entry(row, table.place(row), "") for row in range(len(table.rows))]
+    if source.features:
+        for entry, name in zip(listing.entries, row_names(table), strict=True):
+            entry.image = name
+    else:
+        _add_images(listing, table)
+    if listing.column:
+        _add_outcomes(listing, table, [] if source.folds is None else listing.problems)
+    _add_subjects(listing, table, source.subject)
+    if task := table.find("task"):
+        for entry, text in zip(listing.entries, table.texts(task), strict=True):
+            entry.task = text
+    return listing
+
+
+def row_names(table: Table) -> list[str]:
+    """What to call the rows of a feature table: their `image` cell, or else their position."""
+    column = table.find("image")
+    names = table.texts(column) if column else [""] * len(table.rows)
+    return [name or f"map {position}" for position, name in enumerate(names, 1)]
+
+
+def _outcome_column(table: Table, source: Source) -> tuple[str, str]:
+    for outcome, name in (("label", source.label), ("target", source.target)):
+        if name and (column := table.find(name)):
+            return outcome, column
+        if name:
+            raise InputError(
+                f"{table.path}: no column is named {name!r}. Give one of {some(table.columns)} "
+                f"as {outcome}=COLUMN."
+            )
+    found = [(name, column) for name in ("label", "target") if (column := table.find(name))]
+    if len(found) == 1 or source.folds is None:
+        return found[0] if found else ("label", "")
+    if found:
+        raise InputError(
+            f"{table.path}: there is both a label and a target column, and one run predicts one. "
+            "Choose with label=label or target=target."
+        )
+    raise InputError(
+        f"{table.path}: there is no label or target column among {some(table.columns)}. "
+        "Name the one to predict with label=COLUMN (classes) or target=COLUMN (numbers)."
+    )
+
+
+def _filled(table: Table, column: str, problems: list[str]) -> list[str]:
+    """A column that needs text in every row."""
+    texts = table.texts(column)
+    for row, text in enumerate(texts):
+        if not text or text in SPREADSHEET_ERRORS:
+            fault = f"the spreadsheet error {text}" if text else "empty"
+            problems.append(
+                f"{table.place(row)}: {column} is {fault}. Fill it in, or remove the row."
+            )
+            texts[row] = ""
+    return texts
+
+
+def _add_outcomes(listing: Listing, table: Table, problems: list[str]) -> None:
+    if listing.outcome == "target":
+        targets = _numbers(table, listing.column, problems)
+        for entry, target in zip(listing.entries, targets, strict=True):
+            entry.outcome = target
+    else:
+        labels = _filled(table, listing.column, problems)
+        for entry, label in zip(listing.entries, labels, strict=True):
+            entry.outcome = label or None
+
+
+def _numbers(
+    table: Table, column: str | None, problems: list[str], blanks: tuple[str, ...] = ()
+) -> list[float | None]:
+    if column is None:
+        return [None] * len(table.rows)
+    numbers = table.numbers([column], problems, blanks)[:, 0].tolist()
+    return [None if math.isnan(number) else number for number in numbers]
+
+
+def _add_images(listing: Listing, table: Table) -> None:
+    problems = listing.problems
+    if (column := table.find("image")) is None:
+        problems.append(
+            f"{table.path}: there is no image column among {some(table.columns)}. Name the column "
+            "of paths 'image'; or, if each row holds a map's values, give it as features=TABLE."
+        )
+        return
+    volume_column, dof_column = (
+        None if (found := table.find(name)) == listing.column else found
+        for name in ("volume", "dof")
+    )
+    volumes = _numbers(table, volume_column, problems, BLANKS)
+    dofs = _numbers(table, dof_column, problems, (*BLANKS, "inf"))
+    unconverted = [text.casefold() == "inf" for text in table.texts(dof_column or column)]
+    for entry, image in zip(listing.entries, _filled(table, column, problems), strict=True):
+        volume, entry.image = volumes[entry.row], image
+        if frame := SPM_FRAME.fullmatch(image):
+            image, volume = frame[1], int(frame[2]) - 1
+        elif volume is not None:
+            entry.image = f"{image}[{volume:g}]"
+        if volume is not None and (volume < 0 or volume % 1):
+            problems.append(
+                f"{entry.place}: volume is {volume:g}. Give a whole number, counting from 0."
+            )
+        elif image:
+            entry.path = _locate(table.path.parent, image)
+            entry.volume = None if volume is None else int(volume)
+            entry.dof = math.inf if unconverted[entry.row] else dofs[entry.row]
+
+
+def _locate(folder: Path, typed: str) -> Path:
+    """The file meant, though Windows types backslashes and macOS stores accents apart."""
+    slashed = os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (pathlib's may raise)
+    for spelling in (typed, slashed, unicodedata.normalize("NFD", slashed)):
+        if os.path.exists(folder / spelling):  # noqa: PTH110 (likewise)
+            return (folder / spelling).absolute()
+    return (folder / slashed).absolute()
+
+
+def _add_subjects(listing: Listing, table: Table, name: str | None) -> None:
+    entries = listing.entries
+    if name and name.casefold() == "none":
+        for entry in entries:
+            entry.subject = entry.image
+        listing.notes.append(
+            "Each map counts as another person (subject=none). If people repeat, scores flatter."
+        )
+    elif column := table.find(*([name] if name else SUBJECT_COLUMNS)):
+        for entry, subject in zip(entries, _filled(table, column, listing.problems), strict=True):
+            entry.subject = subject
+    elif not name and all(SUBJECT_IN_PATH.search(entry.image) for entry in entries):
+        for entry in entries:
+            entry.subject = "sub-" + SUBJECT_IN_PATH.findall(entry.image)[-1]
+        listing.notes.append("Subjects were taken from 'sub-' in the paths of the images.")
+    else:
+        listing.problems.append(
+            f"{table.path}: there is no {name or 'subject'} column, which keeps a person's maps "
+            f"in one fold. Add one, name one of {some(table.columns)} with subject=COLUMN, or "
+            "give subject=none if every map is from another person."
+        )

@@ -1,0 +1,1 @@
+"""Public data sets, downloaded once into a cache."""

@@ -69,7 +69,7 @@ def _audit_images(source: Source, listing: Listing) -> Study:
         with _gathered(listing):
             mask = _read_mask(source.mask, listing.notes)
     maps = measure_maps(listing.entries, mask, listing.problems)
-    zeros = resolve_zeros(source.zeros, maps)
+    zeros = resolve_zeros(source.zeros, maps, listing.problems)
     listing.problems += check_maps(maps, zeros, has_mask=bool(source.mask))
     if len(maps) > 1 and len({one.content for one in maps}) == 1:
         listing.problems.append(

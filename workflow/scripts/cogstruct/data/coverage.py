@@ -22,7 +22,11 @@ def check_coverage(maps: list[Measures]) -> Iterator[str]:
     if typical < MIN_PROBES:
         return
     if _count(_covered_by([one.core for one in maps], 0.75)) < 0.1 * typical:
-        yield from _share_nothing(maps)
+        yield (
+            f"The maps, such as {maps[0].entry.image}, have almost no nonzero voxel in common: "
+            "they are thresholded, or not in one space. List unthresholded, normalized maps; or, "
+            "if zero is a real value in them, as in lesion maps, give zeros=value."
+        )
         return
     classes = defaultdict(list)
     for one in maps:
@@ -58,22 +62,6 @@ def check_coverage(maps: list[Measures]) -> Iterator[str]:
                 one.entry.notes.append("perhaps thresholded (no values near zero)")
             elif signed and not _is_signed(one):
                 one.entry.notes.append("one sign only, unlike most maps")
-
-
-def _share_nothing(maps: list[Measures]) -> Iterator[str]:
-    strays = [one for one in maps if not one.is_fraction]
-    if len(strays) < len(maps) / 2:
-        for one in strays:
-            yield one.entry.problem(
-                f"runs from {one.low:.3g} to {one.high:.3g}, while most maps lie in [0, 1] as "
-                "lesion maps do. Rescale it, or leave it out."
-            )
-    if not 0 < len(strays) < len(maps) / 2:
-        yield (
-            f"The maps, such as {maps[0].entry.image}, have almost no nonzero voxel in common: "
-            "they are thresholded, or not in one space. List unthresholded, normalized maps; or, "
-            "if zero is a real value in them, as in lesion maps, give zeros=value."
-        )
 
 
 def _has_gap(one: Measures) -> bool:

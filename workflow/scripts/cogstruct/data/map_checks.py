@@ -27,10 +27,22 @@ STATISTIC_NAMES = {
 }
 
 
-def resolve_zeros(zeros: str, maps: list[Measures]) -> str:
+def resolve_zeros(zeros: str, maps: list[Measures], problems: list[str]) -> str:
+    """What `auto` means here. One stray map must not turn a lesion study's zeros into gaps."""
     if zeros != "auto":
         return zeros
-    return "value" if all(one.is_fraction for one in maps) else "missing"
+    strays = [one for one in maps if not one.is_fraction]
+    n_lesions = sum(one.is_fraction and 0 < one.millilitres < LARGEST_LESION for one in maps)
+    if strays and n_lesions <= len(maps) / 2:
+        return "missing"
+    problems += [
+        one.entry.problem(
+            f"runs from {one.low:.3g} to {one.high:.3g}, while most maps lie in [0, 1] as lesion "
+            "maps do. Rescale it, or say what zero means with zeros=value or zeros=missing."
+        )
+        for one in strays
+    ]
+    return "value"
 
 
 def check_maps(maps: list[Measures], zeros: str, has_mask: bool) -> Iterator[str]:

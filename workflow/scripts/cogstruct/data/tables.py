@@ -149,7 +149,9 @@ def _header_position(records: list[list[str]], expect: Collection[str]) -> int:
 def _text_records(path: Path, content: bytes) -> tuple[str, list[list[str]]]:
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
+    # The library's own ranking takes a short UTF-8 table for Windows-1252 now and then.
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError(f"{path}: this is not a table. Save it as TSV, CSV (UTF-8) or xlsx.")
     lines = list(io.StringIO(text, newline=None))

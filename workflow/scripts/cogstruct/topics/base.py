@@ -11,6 +11,8 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from cogstruct.errors import InputError
+
 # The bound must have settled over this many steps, since momentum makes single steps uneven.
 PATIENCE = 3
 
@@ -43,6 +45,15 @@ def dirichlet_terms(tokens: np.ndarray, alpha: float) -> float:
     return float(len(gamma) * prior + gammaln(gamma).sum() - gammaln(gamma.sum(axis=1)).sum())
 
 
+def symmetric_prior(smoothing: float, length: float, n_topics: int) -> float:
+    """α for maps of this many tokens.
+
+    Below ½, exp ψ(γ) switches topics off for good and inference depends on its start. A fixed α
+    would vanish beside the thousands of tokens in a map, so the rest grows with them.
+    """
+    return float(0.5 + smoothing * length / n_topics)
+
+
 def shares(tokens: np.ndarray) -> np.ndarray:
     """Rows scaled to sum to 1. An empty map gets equal shares."""
     tokens = tokens + 1e-12
@@ -58,8 +69,11 @@ def restart_seeds(random_state: Any, n_init: int) -> list[int]:
 
 
 class TopicModel(TransformerMixin, BaseEstimator):
+    """After ``fit``: ``bounds_`` is the best restart's bound at each step and ``bound_`` its last;
+    ``alpha_`` is the prior on proportions; ``training_tokens_`` (maps × topics) is γ − α.
+    """
+
     alpha_: float
-    components_: np.ndarray
 
     def _tokens(self, X: np.ndarray) -> np.ndarray:
         """How many of each map's words or voxels each topic explains, inferred without labels."""
@@ -83,8 +97,7 @@ class TopicModel(TransformerMixin, BaseEstimator):
     def diagnostics(self) -> dict[str, Any]:
         """A fit has collapsed if its proportions no longer tell the training maps apart."""
         assignments = shares(self.training_tokens_)
-        n_topics = assignments.shape[1]
-        topics_used = int(np.sum(assignments.mean(axis=0) > 0.01 / n_topics))
+        topics_used = int(np.sum(np.ptp(assignments, axis=0) > 0.1 / assignments.shape[1]))
         spread = np.abs(assignments - assignments.mean(axis=0)).sum(axis=1).mean() / 2
         return {
             "converged": self.converged_,
@@ -104,6 +117,10 @@ class SupervisedTopicModel(ClassifierMixin, TopicModel):
         """Maps × classes, 1 at each map's own class."""
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise InputError(
+                f"{type(self).__name__} needs two classes, but the labels hold 1 class."
+            )
         return np.eye(len(self.classes_))[codes]
 
     def class_scores(self, X: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from cogstruct.training import Candidates, Training
 
 
 class TopicClassifier(BaseEstimator):
-    """Fitted steps: a ``Discretizer`` or None, a topic model, and an SVM if that is unsupervised."""
+    """Fitted steps: a ``Discretizer`` or None, a topic model, and an SVM if it needs one."""
 
     def __init__(self, words: Any, topics: Any, svm: LinearSVM | None = None) -> None:
         self.words = words
@@ -30,7 +30,7 @@ class TopicClassifier(BaseEstimator):
 
     def decision_function(self, values: np.ndarray) -> np.ndarray:
         if self.svm:
-            return self.svm.decision_function(self.transform(values))
+            return self.svm.decision_function(np.log(self.transform(values)))
         return self.topics.class_scores(self._documents(values))
 
     def predict(self, values: np.ndarray) -> np.ndarray:
@@ -48,9 +48,12 @@ class TopicClassifier(BaseEstimator):
 
 
 def with_svm(training: Training, words: Any, topics: Any, proportions: np.ndarray) -> Candidates:
-    """An SVM for each C, on the training maps' proportions in an unsupervised model."""
-    scaler = Scaler(proportions, "voxels")
-    features = scaler(proportions)
+    """An SVM for each C, on the training maps' proportions in an unsupervised model.
+
+    It sees their logarithms, where the lesser topics of a map count too.
+    """
+    scaler = Scaler(np.log(proportions), "voxels")
+    features = scaler(np.log(proportions))
     gram = gram_matrix(features)
     for settings in training.grid(C=training.c_grid):
         svm = LinearSVM(settings["C"]).fit(features, training.outcome, gram)

@@ -21,7 +21,7 @@ class DMMNB(SupervisedTopicModel, MMNB):
         *,
         literal: bool = False,
         smoothing: float = 0.02,
-        variance_floor: float = 0.1,
+        variance_floor: float = 1.0,
         n_init: int = 1,
         max_iter: int = 200,
         tol: float = 2e-4,
@@ -42,7 +42,7 @@ class DMMNB(SupervisedTopicModel, MMNB):
         moments = self._moments(X, reset=True)
         labels = self._encode(validate_data(self, X, y)[1])
         return self._keep_best(
-            self._em(moments, phi, Logistic(labels, phi + 1e-6, self.literal))
+            self._em(moments, phi, Logistic(labels, phi, self.literal))
             for phi in self._random_starts(moments)
         )
 

@@ -34,6 +34,18 @@ def blocks(counts: np.ndarray) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, len(counts), size))
 
 
+def deviance(counts: np.ndarray) -> float:
+    """The log likelihood that a topic for every map would gain over one topic for all."""
+
+    def sum_x_log_x(x: np.ndarray) -> float:
+        return float(np.vecdot(x, np.log(x + 1e-30)).sum(dtype=np.float64))
+
+    lengths, frequencies = counts.sum(axis=1, dtype=float), counts.sum(axis=0, dtype=float)
+    cells = sum(sum_x_log_x(counts[rows]) for rows in blocks(counts))
+    total = sum_x_log_x(lengths.sum(keepdims=True))
+    return cells + total - sum_x_log_x(lengths) - sum_x_log_x(frequencies)
+
+
 def topic_weights(log_weights: np.ndarray) -> np.ndarray:
     """T, scaled to a largest entry of 1 in each map; the scale cancels in φ."""
     shifted = log_weights - log_weights.max(axis=1, keepdims=True)
@@ -71,6 +83,11 @@ def e_step(
     return Expectations(tokens, statistics, bound + dirichlet_terms(tokens, alpha))
 
 
+def push(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:
+    """The factor that carries a multiplicative update on in its own direction."""
+    return np.clip(new / old, 0.5, 2) ** momentum
+
+
 def infer(
     counts: np.ndarray, topics: np.ndarray, alpha: float, n_sweeps: int = TEST_SWEEPS
 ) -> np.ndarray:
@@ -82,6 +99,6 @@ def infer(
             tokens[rows] = sweep(counts[rows], topics, gamma)
             current = alpha + tokens[rows]
             momentum = min(step / (step + 3), 0.85)
-            gamma = alpha + tokens[rows] * np.clip(current / previous, 0.5, 2) ** momentum
+            gamma = alpha + tokens[rows] * push(current, previous, momentum)
             previous = current
     return tokens

@@ -7,9 +7,17 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_non_negative, validate_data
 
-from cogstruct.topics.base import Run, Supervisor, TopicModel, restart_seeds, settled, shares
+from cogstruct.topics.base import (
+    Run,
+    Supervisor,
+    TopicModel,
+    restart_seeds,
+    settled,
+    shares,
+    symmetric_prior,
+)
 from cogstruct.topics.classifier import with_svm
-from cogstruct.topics.inference import e_step, infer
+from cogstruct.topics.inference import deviance, e_step, infer, push
 from cogstruct.topics.words import Discretizer
 from cogstruct.training import Candidates, Training
 
@@ -17,21 +25,35 @@ MAX_MOMENTUM = 0.9
 
 
 class LDA(TopicModel):
-    """Topics over words, and a mixture of them for each map."""
+    """Topics over words (``components_``, rows sum to 1), and a mixture of them for each map.
+
+    Parameters
+    ----------
+    smoothing
+        The weight of the prior on proportions, as a share of the mean map's tokens.
+    pseudo_count
+        Added to each word of each topic, so that a word unseen in training stays possible.
+    n_init
+        Restarts; the one with the best bound is kept.
+    tol
+        Stop once a step gains less than this share of the deviance between maps.
+    """
+
+    components_: np.ndarray
 
     def __init__(
         self,
         n_components: int = 20,
         *,
-        alpha: float = 0.5,
+        smoothing: float = 0.003,
         pseudo_count: float = 0.1,
         n_init: int = 1,
         max_iter: int = 200,
-        tol: float = 2e-4,
+        tol: float = 5e-4,
         random_state: Any = None,
     ) -> None:
         self.n_components = n_components
-        self.alpha = alpha
+        self.smoothing = smoothing
         self.pseudo_count = pseudo_count
         self.n_init = n_init
         self.max_iter = max_iter
@@ -45,6 +67,9 @@ class LDA(TopicModel):
     def _counts(self, X: np.ndarray, reset: bool) -> np.ndarray:
         counts = validate_data(self, X, dtype=np.float32, order="C", reset=reset)
         check_non_negative(counts, f"{type(self).__name__}, which takes Discretizer's counts")
+        if reset:
+            length = counts.sum(dtype=float) / len(counts)
+            self.alpha_ = symmetric_prior(self.smoothing, length, self.n_components)
         return counts
 
     def _tokens(self, X: np.ndarray) -> np.ndarray:
@@ -63,6 +88,10 @@ class LDA(TopicModel):
         self, counts: np.ndarray, starts: Sequence["LDA"]
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Topics and tokens of the given fits to these maps, or else of plain LDA's restarts."""
+        if any(
+            start.training_tokens_.shape != (len(counts), self.n_components) for start in starts
+        ):
+            raise ValueError("Each start must be fitted to the same maps, with as many topics.")
         if starts:
             yield from ((start.components_, start.training_tokens_) for start in starts)
         else:
@@ -78,32 +107,32 @@ class LDA(TopicModel):
     ) -> Run:
         """EM with momentum. A step that overshoots is dropped, so the bound never falls."""
         lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        tolerance = self.tol * float(lengths.sum())
-        ahead, gamma = topics, self.alpha + tokens
+        tolerance = self.tol * deviance(counts)
+        ahead, gamma = topics, self.alpha_ + tokens
         bounds: list[float] = []
         streak, momentum = 0, 0.0
         while len(bounds) < self.max_iter and not settled(bounds, tolerance):
             tilt = supervisor.tilt / lengths if supervisor else 0.0
-            step = e_step(counts, ahead, gamma, self.alpha, tilt)
+            step = e_step(counts, ahead, gamma, self.alpha_, tilt)
             bound = step.bound + self.pseudo_count * float(
                 np.log(ahead).sum(axis=1).sum(dtype=float)
             )
             if supervisor:
                 bound += supervisor.update(shares(step.tokens))
             if momentum and bound < bounds[-1]:
-                ahead, gamma = topics, self.alpha + tokens
+                ahead, gamma = topics, self.alpha_ + tokens
                 streak, momentum = 0, 0.0
                 continue
             bounds.append(bound)
             momentum = min(streak / (streak + 2), MAX_MOMENTUM)
             streak += 1
             updated = shares(step.statistics + self.pseudo_count)
-            ahead = shares(updated * _push(updated, topics, momentum))
-            gamma = self.alpha + step.tokens * _push(
-                self.alpha + step.tokens, self.alpha + tokens, momentum
+            ahead = shares(updated * push(updated, topics, momentum))
+            gamma = self.alpha_ + step.tokens * push(
+                self.alpha_ + step.tokens, self.alpha_ + tokens, momentum
             )
             topics, tokens = updated, step.tokens
-        fitted = {"components_": topics, "alpha_": float(self.alpha)}
+        fitted = {"components_": topics}
         if supervisor:
             fitted["coef_"] = supervisor.weights
         return Run(bounds, settled(bounds, tolerance), tokens, fitted)
@@ -114,12 +143,9 @@ class LDA(TopicModel):
         return tags
 
 
-def _push(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:
-    return np.clip(new / old, 0.5, 2) ** momentum
-
-
 def words(training: Training) -> tuple[Discretizer, np.ndarray]:
-    discretizer = Discretizer(literal=training.literal)
+    """The fitted levels, and the training maps' counts."""
+    discretizer = Discretizer(literal=training.literal, baseline=not training.literal)
     return discretizer, discretizer.fit_transform(training.values)
 
 

@@ -6,7 +6,12 @@ PSEUDO_COUNT = 0.1
 
 
 class Logistic:
-    """Closed-form weights η under the bound ηᵀz̄ − log Σ_k z̄_k Σ_h exp(η_hk) on a label's term."""
+    """Closed-form weights η under the bound η_yᵀz̄ − log Σ_k z̄_k Σ_h exp(η_hk) on log p(y | z).
+
+    ``literal`` fixes the last class's weights at 0, as published, so its results depend on which
+    label sorts last. By default every class has weights, and an equal say in them: the evidence
+    in ηᵀz̄ is so slight that the largest class would otherwise win nearly every map.
+    """
 
     def __init__(self, labels: np.ndarray, assignments: np.ndarray, literal: bool) -> None:
         self.labels = labels
@@ -15,6 +20,7 @@ class Logistic:
         self.update(assignments)
 
     def update(self, assignments: np.ndarray) -> float:
+        assignments = assignments + 1e-12  # keeps the logarithms finite for an unused topic
         if self.literal:
             xi = assignments @ np.exp(self.weights).sum(axis=0)
             self.weights = np.log(self.labels.T @ assignments / ((1 / xi) @ assignments))

@@ -30,6 +30,7 @@ class MarginSolver:
     def solve(self, Z: np.ndarray, C: float, tol: float = 1e-3, max_iter: int = 2000) -> bool:
         """Step until the duality gap is within ``tol`` of the objective; say whether it is."""
         Y = self.labels
+        # ADMM converges for any step; this one kept it quick from C = 1e-3 to 1e3.
         step = 1 / np.sqrt(1 + C * Z.var(axis=0).sum())
         ridge = np.linalg.solve(np.eye(Z.shape[1]) / (step * C) + Z.T @ Z, Z.T)
         for iteration in range(1, max_iter + 1):

@@ -12,18 +12,25 @@ from cogstruct.topics.classifier import TopicClassifier
 from cogstruct.topics.margin import MarginSolver
 from cogstruct.training import Candidates, Training
 
+# The assignments move little in one EM step, so a few warm solver steps keep up with them.
 SOLVER_STEPS = 10
 
 
 class Margin:
+    """MedLDA's term in the bound: −cost × (Σ slack + ½‖η‖² / penalty), for a margin of 1.
+
+    That is the published term with a margin ℓ = √(cost / penalty) and C / ℓ = penalty.
+    """
+
     def __init__(
         self, labels: np.ndarray, tokens: np.ndarray, C: float, supervision: float
     ) -> None:
-        assignments = shares(tokens)
-        self.penalty = C / max(assignments.var(axis=0).sum(), 1e-4)
-        self.slack_cost = supervision * tokens.sum(axis=1).mean()
+        # Proportions have a total variance near 1 / K, so C means much the same for every K.
+        self.penalty = C * tokens.shape[1]
+        # Past C = 1 a dearer slack would only make the tilt overshoot; the margin narrows instead.
+        self.slack_cost = supervision * min(C, 1) * tokens.sum(axis=1).mean()
         self.solver = MarginSolver(labels)
-        self.update(assignments, 200)
+        self.update(shares(tokens), max_iter=100)
 
     def update(self, assignments: np.ndarray, max_iter: int = SOLVER_STEPS) -> float:
         solver = self.solver
@@ -34,22 +41,35 @@ class Margin:
 
 
 class MedLDA(SupervisedTopicModel, lda.LDA):
+    """LDA whose topics must also separate the classes by a margin.
+
+    Parameters
+    ----------
+    C
+        The SVM's penalty on slack; the smaller, the more its weights shrink.
+    supervision
+        The cost of a unit of slack, in nats per token of the mean map. At 0 this is LDA and then
+        an SVM; too much writes the labels into the training proportions and not into the topics.
+
+    The rest is as in ``LDA``.
+    """
+
     def __init__(
         self,
         n_components: int = 20,
         *,
         C: float = 1.0,
-        supervision: float = 0.01,
-        alpha: float = 0.5,
+        supervision: float = 0.03,
+        smoothing: float = 0.003,
         pseudo_count: float = 0.1,
         n_init: int = 1,
         max_iter: int = 200,
-        tol: float = 2e-4,
+        tol: float = 5e-4,
         random_state: Any = None,
     ) -> None:
         super().__init__(
             n_components,
-            alpha=alpha,
+            smoothing=smoothing,
             pseudo_count=pseudo_count,
             n_init=n_init,
             max_iter=max_iter,
@@ -72,7 +92,8 @@ class MedLDA(SupervisedTopicModel, lda.LDA):
     ) -> Run:
         margin = Margin(labels, tokens, self.C, self.supervision)
         run = self._em(counts, topics, tokens, margin)
-        margin.update(shares(run.tokens), 500)
+        margin.update(shares(run.tokens), max_iter=2000)
+        run.converged &= margin.solved
         run.fitted["coef_"] = margin.weights
         return run
 
@@ -82,7 +103,7 @@ def candidates(training: Training) -> Candidates:
     fits = lda.starts(training)
     discretizer, counts = lda.words(training)
     wanted = [settings["C"] for settings in training.grid(C=training.c_grid)]
-    for C in sorted({*wanted, *(C for C in training.c_grid if C < max(wanted))}):
+    for C in sorted({*wanted, *(C for C in training.c_grid if max(wanted) > C)}):
         fits = [MedLDA(fit.n_components, C=C).fit(counts, training.outcome, [fit]) for fit in fits]
         if C in wanted:
             yield {"C": C}, TopicClassifier(discretizer, max(fits, key=lambda fit: fit.bound_))

@@ -15,6 +15,7 @@ from cogstruct.topics.base import (
     restart_seeds,
     settled,
     shares,
+    symmetric_prior,
 )
 from cogstruct.topics.classifier import with_svm
 from cogstruct.training import Candidates, Training
@@ -39,12 +40,30 @@ def assign(
 
 
 class MMNB(TopicModel):
+    """Each topic has a mean and a variance at every voxel, and each map one assignment φ.
+
+    ``means_`` and ``variances_`` are of the voxels less ``center_`` and divided by ``scale_``.
+
+    Parameters
+    ----------
+    smoothing
+        The weight of the prior on proportions, as a share of the voxels. Without it, φ keeps
+        only the nearest topic.
+    variance_floor
+        The least variance of a topic, as a share of the voxel's variance over all training maps.
+        A topic holds few maps, and lower floors let it fit their noise.
+    n_init
+        Restarts; the one with the best bound is kept.
+    tol
+        Stop once a step gains less than this many nats per voxel and map.
+    """
+
     def __init__(
         self,
         n_components: int = 20,
         *,
         smoothing: float = 0.02,
-        variance_floor: float = 0.1,
+        variance_floor: float = 1.0,
         n_init: int = 1,
         max_iter: int = 200,
         tol: float = 2e-4,
@@ -73,7 +92,7 @@ class MMNB(TopicModel):
             sd = X.std(axis=0, dtype=float)
             self.center_ = X.mean(axis=0, dtype=float)
             self.scale_ = np.maximum(sd, 0.1 * sd.mean()) if sd.any() else np.ones_like(sd)
-            self.alpha_ = 0.5 + self.smoothing * X.shape[1] / self.n_components
+            self.alpha_ = symmetric_prior(self.smoothing, X.shape[1], self.n_components)
         standard = ((X - self.center_) / self.scale_).astype(np.float32)
         return np.hstack([standard, standard**2])
 

@@ -1,6 +1,7 @@
 """Result tables as TSV files that are safe to open in a spreadsheet."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from cogstruct.files import atomic
 
 # Cells that start like a formula, plain numbers aside. Counting apostrophes keeps this reversible.
 FORMULA = re.compile(r"(?![+-]\d+(\.\d*)?\Z)'*\s*[=+\-@\t\r]")
+OPTIONAL_TABLES = {"ontology", "proportions", "loadings", "clusters", "concepts"}
 TEXT_COLUMNS = (
     *("image", "subject", "label", "task", "truth", "predicted", "concept", "name"),
     *("region", "fold", "n_topics", "notes"),
@@ -38,6 +40,13 @@ def read_table(path: str | Path) -> pd.DataFrame:
         keep_default_na=False,
         na_values={column: [""] for column in columns if column not in TEXT_COLUMNS},
     )
+
+
+def drop_others(current: Sequence[str]) -> None:
+    """Remove the optional tables that an earlier run wrote and this one does not."""
+    folder, names = Path(current[0]).parent, {Path(path).stem for path in current}
+    for name in OPTIONAL_TABLES - names:
+        (folder / f"{name}.tsv").unlink(missing_ok=True)
 
 
 def _escape(cell: Any) -> Any:

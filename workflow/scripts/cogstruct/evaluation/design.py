@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from cogstruct import archive
 from cogstruct.data.study import Study
+from cogstruct.errors import InputError
 from cogstruct.evaluation.folds import assign_folds, is_label
 from cogstruct.space.stack import NO_VOXELS, Stack
 from cogstruct.training import Training
@@ -20,11 +22,22 @@ class Design:
     folds: np.ndarray
 
     @classmethod
-    def of(cls, study: Study, n_folds: int, seed: int, literal: bool = False) -> "Design":
+    def of(cls, study: Study, folds: int, seed: int, literal: bool = False) -> "Design":
         outcome = study.table[study.outcome].to_numpy(str if study.outcome == "label" else float)
         subjects = study.table["subject"].to_numpy(str)
-        folds = assign_folds(outcome, None if literal else subjects, n_folds, seed)
-        return cls(outcome, subjects, folds)
+        groups = outcome if is_label(outcome) else np.full(len(outcome), study.column)
+        sizes = study.table["subject"].groupby(groups).nunique()
+        if sizes.min() < folds:  # a change of folds does not rerun the audit
+            raise InputError(
+                f"{sizes.idxmin()} has {sizes.min()} subjects. Give folds={sizes.min()}."
+            )
+        return cls(
+            outcome, subjects, assign_folds(outcome, None if literal else subjects, folds, seed)
+        )
+
+    @classmethod
+    def load(cls, path: str) -> "Design":
+        return cls(**archive.load(path))
 
     def training_rows(self, split: str) -> np.ndarray:
         return np.flatnonzero(self.folds != (0 if split == ALL else int(split)))

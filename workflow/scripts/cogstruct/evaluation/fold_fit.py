@@ -1,6 +1,6 @@
 """All that one fold learns, from the stack at its voxel size to its predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,12 +20,13 @@ class FoldFit:
         fold: str,
         inner_folds: int,
         n_topics: Sequence[int | None] = (None,),
+        progress: Callable[[int, int], None] = lambda done, total: None,
         **settings: Any,
     ) -> None:
         self.training, columns = design.training(stack, design.training_rows(fold), **settings)
         rows = design.held_out_rows(fold)
         self.held_out, self.truth = stack.take(rows, columns), design.outcome[rows]
-        self.n_topics = n_topics
+        self.n_topics, self.progress = n_topics, progress
         self.splits: Splits = []
         if not self.training.literal:
             outcome, subjects = self.training.outcome, self.training.subjects
@@ -48,4 +49,6 @@ class FoldFit:
         return trials
 
     def _per_topic_count(self) -> Iterator[Training]:
-        return (replace(self.training, n_topics=count) for count in self.n_topics)
+        for done, count in enumerate(self.n_topics, 1):
+            yield replace(self.training, n_topics=count)
+            self.progress(done, len(self.n_topics))

@@ -18,7 +18,9 @@ class Jackknife:
         self.n_blocks = int(self.blocks.max()) + 1
         self.inflation = 1 + n_folds / (n_folds - 1)
 
-    def replicates(self, statistic: Callable[[np.ndarray], np.ndarray], terms: np.ndarray) -> np.ndarray:
+    def replicates(
+        self, statistic: Callable[[np.ndarray], np.ndarray], terms: np.ndarray
+    ) -> np.ndarray:
         """A statistic of the sums of per-map ``terms``: of all, then with each subject left out."""
         sums = np.zeros((self.n_blocks + 1, *terms.shape[1:]))
         np.add.at(sums, self.blocks + 1, terms)
@@ -42,8 +44,13 @@ class Jackknife:
         share, variance = replicates[0], self.variance(replicates)
         n_subjects = len(np.unique(self.blocks[maps]))
         n = maps.sum() / self.inflation
-        n = min(n, share * (1 - share) / variance if variance > 1e-12 else n_subjects / self.inflation)
+        n = min(
+            n, share * (1 - share) / variance if variance > 1e-12 else n_subjects / self.inflation
+        )
         t = student.ppf(0.975, max(n_subjects - 1, 1))
-        centre, reach = share + t**2 / (2 * n), t * np.sqrt(share * (1 - share) / n + (t / (2 * n)) ** 2)
+        centre, reach = (
+            share + t**2 / (2 * n),
+            t * np.sqrt(share * (1 - share) / n + (t / (2 * n)) ** 2),
+        )
         low, high = np.clip((centre + np.array([-reach, reach])) / (1 + t**2 / n), 0, 1)
         return min(low, share), max(high, share)

@@ -20,7 +20,7 @@ def ontology_score(means: np.ndarray, ontology: np.ndarray) -> float:
 
 
 def ontology_table(
-    models: Mapping[str, np.ndarray], ontology: np.ndarray, n_shuffles: int, seed: int
+    models: Mapping[str, np.ndarray], ontology: np.ndarray, permutations: int, seed: int
 ) -> pd.DataFrame:
     """Models' class means beside references that use no brain data; each against shuffled classes."""
     n_classes, n_concepts = ontology.shape
@@ -31,12 +31,12 @@ def ontology_table(
         "true ontology": ontology.astype(float),
     }
     rng = np.random.default_rng(seed)
-    shuffles = [rng.permutation(ontology) for _ in range(n_shuffles)]
+    shuffles = [rng.permutation(ontology) for _ in range(permutations)]
     rows = []
     for name, means in {**models, **references}.items():
         score = ontology_score(means, ontology)
         null = np.array([ontology_score(means, shuffled) for shuffled in shuffles])
-        p_value = (1 + (null >= score - 1e-12).sum()) / (1 + n_shuffles)
+        p_value = (1 + (null >= score - 1e-12).sum()) / (1 + permutations)
         rows.append((name, int(name in references), n_concepts, score, null.mean(), p_value))
     columns = ["model", "reference", "n_topics", "score", "shuffled", "p_value"]
     return pd.DataFrame(rows, columns=columns)

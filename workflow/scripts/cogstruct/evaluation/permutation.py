@@ -12,7 +12,7 @@ RIDGE = 1.0  # fixed in advance, on maps scaled to a mean squared norm of 1
 ALPHA = 0.05
 
 
-def permutations(outcome: np.ndarray, subjects: np.ndarray, n: int, seed: int) -> np.ndarray:
+def permuted_orders(outcome: np.ndarray, subjects: np.ndarray, n: int, seed: int) -> np.ndarray:
     """(1 + n) × maps indices into ``outcome``; the first row is the outcome as observed.
 
     Outcomes that vary within a subject are shuffled within that subject. Subjects with one outcome
@@ -48,7 +48,9 @@ def decoding_test(
             row[test] = fitted.argmax(axis=1) if is_label(outcome) else fitted[:, 0] + known.mean()
     if is_label(outcome):
         codes = targets.argmax(axis=1)[orders]
-        recalls = [((predicted == c) & (codes == c)).sum(1) / (codes == c).sum(1) for c in np.unique(codes)]
+        recalls = [
+            ((predicted == c) & (codes == c)).sum(1) / (codes == c).sum(1) for c in np.unique(codes)
+        ]
         metric, scores = "balanced_accuracy", np.mean(recalls, axis=0)
     else:
         truth = targets[orders, 0]

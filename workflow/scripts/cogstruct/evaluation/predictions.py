@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.evaluation.design import Design
+from cogstruct.evaluation.responses import Z_95
 
-Z_95 = 1.959964
 TRIAL_COLUMNS = ["model", "fold", "voxel_size", "n_topics", "settings", "validation", "selected"]
 
 

@@ -16,7 +16,9 @@ def map_reliability(first_half: np.ndarray, second_half: np.ndarray) -> np.ndarr
     return np.diag(correlations(first_half, second_half)).copy()
 
 
-def topic_reliability(topics: np.ndarray, first_half: np.ndarray, second_half: np.ndarray) -> np.ndarray:
+def topic_reliability(
+    topics: np.ndarray, first_half: np.ndarray, second_half: np.ndarray
+) -> np.ndarray:
     """The correlation between each topic's counterparts in the two halves.
 
     The mean topic is taken out first, or topics that all resemble the average map would pass.

@@ -11,13 +11,18 @@ from cogstruct.evaluation.folds import is_label
 
 # ``predicted``, and either ``scores`` (maps × classes) or, where the model has its own, ``sd``.
 Response = dict[str, np.ndarray]
+Z_95 = 1.959964
 
 
-def respond(model: Any, values: np.ndarray, classes: np.ndarray | None, calibrated: bool) -> Response:
+def respond(
+    model: Any, values: np.ndarray, classes: np.ndarray | None, calibrated: bool
+) -> Response:
     """``classes`` is None for regression."""
     if classes is None:
         if calibrated:
-            return dict(zip(("predicted", "sd"), model.predict(values, return_std=True), strict=True))
+            return dict(
+                zip(("predicted", "sd"), model.predict(values, return_std=True), strict=True)
+            )
         return {"predicted": model.predict(values)}
     if calibrated:
         own = np.log(np.maximum(model.predict_proba(values), 1e-30))

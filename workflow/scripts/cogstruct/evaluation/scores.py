@@ -20,13 +20,18 @@ def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
     for model, n_topics, rows in _runs(predictions):
         jackknife, folds = _jackknife(rows), rows["fold"].to_numpy()
         for name, metric in measure(rows).items():
-            values = replicates[model, n_topics, name] = jackknife.replicates(metric.of_sums, metric.terms)
+            values = replicates[model, n_topics, name] = jackknife.replicates(
+                metric.of_sums, metric.terms
+            )
             per_fold = pd.Series([metric.on(folds == fold) for fold in np.unique(folds)])
             per_fold = per_fold[np.isfinite(per_fold)]
             low, high = _interval(jackknife, name, values)
-            scores.append((model, n_topics, name, values[0], per_fold.std(), low, high, per_fold.mean()))
+            scores.append(
+                (model, n_topics, name, values[0], per_fold.std(), low, high, per_fold.mean())
+            )
     columns = ["model", "n_topics", "metric", "value", "sd", "low", "high", "fold_mean"]
     table = pd.DataFrame(scores, columns=columns)
+    table["chance"] = table["metric"].map(_chance(predictions))
     baseline = _best_baseline(table)
     if baseline is None:
         return table
@@ -82,6 +87,15 @@ def _interval(jackknife: Jackknife, name: str, values: np.ndarray) -> tuple[floa
         return 1 - high, 1 - low
     low, high = jackknife.interval(values)
     return max(low, 0.0), min(high, 1.0)
+
+
+def _chance(predictions: pd.DataFrame) -> dict[str, float]:
+    """What the best constant answer scores."""
+    truth = predictions.drop_duplicates("image")["truth"]
+    if "confidence" not in predictions:
+        return {"r2": 0.0, "mse": truth.var(ddof=0)}
+    shares = truth.value_counts(normalize=True)
+    return {"accuracy": shares.max(), "balanced_accuracy": 1 / len(shares)}
 
 
 def _best_baseline(scores: pd.DataFrame) -> str | None:

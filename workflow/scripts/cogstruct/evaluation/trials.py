@@ -78,7 +78,9 @@ def literal_trials(
     for settings, fitted in model.load().candidates(training):
         response = respond(fitted, held_out, classes_of(training.outcome), model.calibrated)
         trial = _scored(model, training, json.dumps(settings), response, truth)
-        trial.update(diagnostics=fitted.diagnostics(), **with_uncertainty(response, trial["spread"]))
+        trial.update(
+            diagnostics=fitted.diagnostics(), **with_uncertainty(response, trial["spread"])
+        )
         trials.append(_lean(trial))
     return trials
 

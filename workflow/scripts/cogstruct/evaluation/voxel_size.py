@@ -19,7 +19,9 @@ def sweep(
     """A row per size, coarsest first. ``literal`` chooses on the folds that are later scored."""
     rows = design.training_rows(ALL if literal else split)
     outcome, subjects = design.outcome[rows], design.subjects[rows]
-    splits = as_splits(design.folds) if literal else inner_splits(outcome, subjects, inner_folds, seed)
+    splits = (
+        as_splits(design.folds) if literal else inner_splits(outcome, subjects, inner_folds, seed)
+    )
     model, options = (MODELS["svm"], SVM_OPTIONS) if is_label(outcome) else (MODELS["ridge"], {})
     sizes: list[dict[str, Any]] = []
     for index, stack in enumerate(stacks):

@@ -22,7 +22,9 @@ def find_flirt(resampler: str) -> str | None:
     """The program to call, or None where the fallback is to run."""
     program = None if resampler == "nilearn" else shutil.which("flirt")
     if resampler == "flirt" and program is None:
-        raise InputError("resampler=flirt, but flirt is not on PATH. Load FSL, or use resampler=auto.")
+        raise InputError(
+            "resampler=flirt, but flirt is not on PATH. Load FSL, or use resampler=auto."
+        )
     return program
 
 

@@ -31,7 +31,9 @@ def resample(volume: Volume, grid: Grid, background: float | None = None) -> np.
                     background = _background(_along_axes(volume.data, blurs))
                 np.moveaxis(values, axis, 0)[outside] = background
         return values
-    return _resample_oblique(Volume(_along_axes(volume.data, blurs), volume.affine), grid, background)
+    return _resample_oblique(
+        Volume(_along_axes(volume.data, blurs), volume.affine), grid, background
+    )
 
 
 def fraction_within(support: Volume, grid: Grid) -> np.ndarray:

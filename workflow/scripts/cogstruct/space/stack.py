@@ -36,7 +36,9 @@ class Stack:
     def usable(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The columns to learn from, judged on ``rows`` alone, which fall into ``groups``."""
         varies = np.ptp(self.values[rows], axis=0) > 0
-        return varies if self.covered is None else varies & shared_voxels(self.covered[rows], groups)
+        return (
+            varies if self.covered is None else varies & shared_voxels(self.covered[rows], groups)
+        )
 
     def take(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return np.compress(columns, np.asarray(self.values[rows]), axis=1)
@@ -62,7 +64,9 @@ def write_stacks(
     """Read each image once and stream it to a file per size, so that memory stays flat."""
     if study.features is not None:
         study.features.astype(np.float32).tofile(folder / "0.values")
-        archive.save(folder / "index.npz", {"resampler": None, "n_maps": len(study.table), "grids": [{}]})
+        archive.save(
+            folder / "index.npz", {"resampler": None, "n_maps": len(study.table), "grids": [{}]}
+        )
         return
     native = common_grid(study.geometries)
     sizes = [voxel_size] if voxel_size else usable_sizes(voxel_sizes, native)
@@ -72,7 +76,9 @@ def write_stacks(
 
     def pieces(row: int) -> Iterator[tuple[str, np.ndarray]]:
         volume = study.read(row)
-        images = run_flirt(program, volume, grids) if program else [resample(volume, g) for g in grids]
+        images = (
+            run_flirt(program, volume, grids) if program else [resample(volume, g) for g in grids]
+        )
         for i, (image, grid, region) in enumerate(zip(images, grids, regions, strict=True)):
             yield f"{i}.values", image[region]
             if study.zeros == "missing":
@@ -114,6 +120,11 @@ def read_stacks(folder: str | Path) -> list[Stack]:
     if not stacks:
         raise NO_VOXELS
     return stacks
+
+
+def chosen_stack(folder: str | Path, sweep_file: str | Path) -> Stack:
+    [index] = [size["stack"] for size in archive.load(sweep_file) if size["selected"]]
+    return read_stacks(folder)[index]
 
 
 def resampler_used(folder: str | Path) -> str | None:

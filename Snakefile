@@ -1,0 +1,32 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+# Anchored here, or a stranger's config.yaml in the working folder would be loaded.
+configfile: workflow.basedir + "/config.yaml"
+
+
+report: "workflow/captions/workflow.rst"
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/input.smk"
+include: "workflow/rules/space.smk"
+include: "workflow/rules/fit.smk"
+include: "workflow/rules/results.smk"
+include: "workflow/rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        out("report.html"),
+
+
+onstart:
+    begin_run()
+
+
+onsuccess:
+    end_run()

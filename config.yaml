@@ -1,0 +1,43 @@
+# Every setting, with its default. Override with --config key=value or --configfile.
+# null means: not given, or taken from the preset.
+
+# --- Input (docs/input.md). With none of the first three, the simulated demo runs.
+maps: null # a table with a row per map, or a BIDS derivatives folder
+features: null # a table with a row per map and a column per parcel or component
+dataset: null # demo, woo2014, localizer or neurovault:ID
+ontology: null # which concepts each label involves
+mask: null # where voxels may be taken; by default the MNI152 brain
+atlas: null # an image of numbered regions, to name peaks
+atlas_labels: null # a table of its index and name; by default the .tsv beside it
+label: null # the column of classes, if not "label"
+target: null # the column of numbers, if not "target"
+subject: null # the column of subjects, if not "subject"; none if each map is a new person
+stat: null # in a BIDS folder with several: z, t or effect
+space: null # in a BIDS folder with several: the space to take
+contrast: null # in a BIDS folder with several: the contrast from which to predict a column of participants.tsv
+zeros: auto # missing (statistical maps), value (lesion or tissue maps), or auto
+
+# --- The run
+outdir: null # by default results/<name of the set, or of the table's folder>
+models: null # by default all that fit the outcome
+seed: 0 # decides every random choice
+resampler: auto # flirt, nilearn, or auto: flirt where it is installed
+folds: 5
+inner_folds: 3 # folds within the training subjects, for every choice
+permutations: 999
+
+# --- The search. The preset supplies each value that is null.
+preset: quick # quick; full: the paper's grid; paper: its grid and its protocol, which flatters
+voxel_size: null # one size in mm, in place of the sweep
+voxel_sizes: null # the sweep. quick: 20, 10.59, 7.2. Else the paper's ten, down to 2.22
+n_topics: null # quick: 10, 20, 40. Else 20, 40, 60, 80, 100
+c_grid: null # the topic classifiers' C. quick: 0.1 to 100. Else 0.001 to 1000
+restarts: null # quick: 2. Else 5
+
+# --- The size of the simulated study
+demo:
+  subjects: null
+  tasks: null
+  concepts: null
+  maps: null # by default every subject does every task
+  voxel_size: null

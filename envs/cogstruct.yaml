@@ -1,0 +1,17 @@
+# The versions of requirements.lock; a test keeps the two in step.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - charset-normalizer=3.5.2
+  - jinja2=3.1.6
+  - matplotlib-base=3.11.2
+  - nibabel=5.4.2
+  - nilearn=0.13.1
+  - numpy=2.4.6
+  - openpyxl=3.1.5
+  - pandas=3.0.6
+  - pooch=1.9.0
+  - scikit-learn=1.9.1
+  - scipy=1.17.1
+  - threadpoolctl=3.7.0

@@ -1,0 +1,84 @@
+if PLAN.dataset:
+
+    rule dataset:
+        """Simulate or download a named study."""
+        output:
+            directory(out("data")),
+        log:
+            out("logs/dataset.log"),
+        conda:
+            ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=memory(0),
+            runtime=minutes(1),
+        params:
+            settings("dataset", *only_if(PLAN.dataset.simulated, ["seed", "demo"])),
+            code=code("dataset.py", PLAN.dataset.module),
+        script:
+            "../scripts/dataset.py"
+
+
+rule audit:
+    """Check all of the input, and name every problem at once."""
+    input:
+        data=only_if(PLAN.dataset, out("data")),
+        history=history(),
+    output:
+        **tables("inputs"),
+        study=out("work/study.npz"),
+    log:
+        out("logs/audit.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(1),
+        runtime=minutes(0.2),
+    params:
+        fixed(**PLAN.source | {"ontology": None, "folds": None}),
+        files=fingerprint([*PLAN.files, SETTINGS["mask"]]),
+        code=code("audit.py"),
+    script:
+        "../scripts/audit.py"
+
+
+rule ontology:
+    input:
+        study=out("work/study.npz"),
+    output:
+        out("work/ontology.npz"),
+    log:
+        out("logs/ontology.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(0),
+        runtime=minutes(0),
+    params:
+        fixed(file=PLAN.source["ontology"]),
+        files=fingerprint([SETTINGS["ontology"]]),
+        code=code("ontology.py"),
+    script:
+        "../scripts/ontology.py"
+
+
+rule folds:
+    input:
+        study=out("work/study.npz"),
+    output:
+        out("work/design.npz"),
+    log:
+        out("logs/folds.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(0),
+        runtime=minutes(0),
+    params:
+        settings("folds", "seed", literal=PLAN.literal),
+        code=code("folds.py"),
+    script:
+        "../scripts/folds.py"

@@ -1,0 +1,60 @@
+rule provenance:
+    input:
+        study=out("work/study.npz"),
+        stacks=out("work/stacks"),
+        ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),
+    output:
+        out("provenance.json"),
+    log:
+        out("logs/provenance.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(0),
+        runtime=minutes(0),
+    params:
+        fixed(config=SETTINGS | {"outdir": str(PLAN.outdir), "models": PLAN.models}),
+        files=fingerprint(PLAN.atlas_files),
+        code=code("provenance.py"),
+    script:
+        "../scripts/provenance.py"
+
+
+rule figures:
+    input:
+        **result_files(),
+    output:
+        shown(directory(out("figures")), "figure", "Figures", patterns=["{name}.svg"]),
+    log:
+        out("logs/figures.log"),
+    conda:
+        ENVIRONMENT
+    threads: 2
+    resources:
+        mem_mb=memory(4),
+        runtime=minutes(0.05),
+    params:
+        code=code("figures.py"),
+    script:
+        "../scripts/figures.py"
+
+
+rule report:
+    input:
+        **result_files(),
+        figures=out("figures"),
+    output:
+        shown(out("report.html"), "page", "Report"),
+    log:
+        out("logs/report.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(4),
+        runtime=minutes(0.05),
+    params:
+        code=code("report.py", folder="report/templates"),
+    script:
+        "../scripts/report.py"

@@ -1,0 +1,99 @@
+rule scores:
+    """Gather the folds into predictions, scores and the record of each fit."""
+    input:
+        study=out("work/study.npz"),
+        design=out("work/design.npz"),
+        sweeps=each("work/sweeps/{split}.npz", split=[*FOLDS, "all"]),
+        trials=each("work/trials/{model}-{fold}.npz", model=PLAN.models, fold=FOLDS),
+        refits=each("work/refits/{model}.npz", model=PLAN.models),
+        recoveries=each("work/recoveries/{model}.npz", model=RECOVERING),
+    output:
+        **tables("predictions", "fits", "tuning", "voxel_size"),
+        **only_if(PLAN.outcome == "label", tables("recall", "confusion")),
+        scores=shown(out("tables/scores.tsv"), "scores", "Prediction"),
+    log:
+        out("logs/scores.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(2),
+        runtime=minutes(0.05),
+    params:
+        fixed(literal=PLAN.literal),
+        code=code("scores.py"),
+    script:
+        "../scripts/scores.py"
+
+
+rule ontology_score:
+    input:
+        ontology=out("work/ontology.npz"),
+        recoveries=each("work/recoveries/{model}.npz", model=RECOVERING),
+    output:
+        shown(out("tables/ontology.tsv"), "ontology", "Topics and maps"),
+    log:
+        out("logs/ontology_score.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(0),
+        runtime=minutes(0),
+    params:
+        settings("permutations", "seed"),
+        code=code("ontology_score.py"),
+    script:
+        "../scripts/ontology_score.py"
+
+
+rule permutation:
+    """Test whether the maps beat chance, and which voxels vary with the outcome."""
+    input:
+        study=out("work/study.npz"),
+        design=out("work/design.npz"),
+        stacks=out("work/stacks"),
+    output:
+        table=shown(out("tables/permutation.tsv"), "permutation", "Prediction"),
+        significant=out("work/significant.npz"),
+    log:
+        out("logs/permutation.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(12),
+        runtime=minutes(0.2),
+    params:
+        settings("permutations", "seed"),
+        code=code("permutation.py"),
+    script:
+        "../scripts/permutation.py"
+
+
+rule brain_maps:
+    """Write topics, weights and significant voxels as NIfTI, with their peaks and loadings."""
+    input:
+        study=out("work/study.npz"),
+        refits=each("work/refits/{model}.npz", model=PLAN.models),
+        significant=out("work/significant.npz"),
+        ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),
+    output:
+        **tables("maps"),
+        **only_if(TOPIC_MODELS, tables("proportions", "loadings")),
+        peaks=shown(out("tables/peaks.tsv"), "peaks", "Topics and maps"),
+        folder=directory(out("maps")),
+    log:
+        out("logs/brain_maps.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(4),
+        runtime=minutes(0.05),
+    params:
+        settings("atlas", "atlas_labels"),
+        files=fingerprint(PLAN.atlas_files),
+        code=code("brain_maps.py"),
+    script:
+        "../scripts/brain_maps.py"

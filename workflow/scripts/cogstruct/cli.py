@@ -1,0 +1,89 @@
+"""The cogstruct command."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+import cogstruct
+from cogstruct.errors import InputError
+from cogstruct.run.job import plain_errors
+
+
+def main() -> None:
+    parser = _parser()
+    if sys.argv[1:2] == ["run"]:
+        run(sys.argv[2:])
+    arguments = vars(parser.parse_args())
+    with plain_errors():
+        arguments.pop("action")(**arguments)
+
+
+def run(arguments: list[str]) -> None:
+    package = Path(cogstruct.__file__).parent
+    # The wheel carries the workflow inside the package; a checkout has it around the package.
+    root = package / "pipeline" if (package / "pipeline").is_dir() else package.parents[2]
+    snakefile = str(root / "Snakefile")
+    os.execv(
+        sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *arguments]
+    )
+
+
+def check(table: str, features: bool, folds: int, **keys: str) -> None:
+    from cogstruct.data.audit import audit
+    from cogstruct.data.source import Source
+
+    maps, feature_table = (None, table) if features else (table, None)
+    study = audit(Source(maps=maps, features=feature_table, folds=folds, **keys))
+    for note in study.notes:
+        print(note)
+    for row in study.inputs[study.inputs["notes"] != ""].itertuples():
+        print(f"{row.image}: {row.notes}")
+    rows = study.table
+    predicted = f"{rows['label'].nunique()} classes" if study.outcome == "label" else "a number"
+    print(
+        f"Ready to run: {len(rows)} maps of {rows['subject'].nunique()} subjects; "
+        f"the column {study.column} holds {predicted}."
+    )
+
+
+def decode(model: str, maps: list[str], dof: float | None) -> None:
+    import pandas as pd
+
+    from cogstruct.decoder import Decoder
+    from cogstruct.tables import to_tsv
+
+    decoder, rows, problems = Decoder.load(model), [], []
+    for path in maps:
+        try:
+            rows += decoder.decode_file(path, dof)
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)
+    print(to_tsv(pd.DataFrame(rows)), end="")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="cogstruct", description=cogstruct.__doc__)
+    parser.add_argument("--version", action="version", version=cogstruct.__version__)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands.add_parser("run", help="run the workflow; takes snakemake's arguments")
+
+    checking = commands.add_parser("check", help="audit the input, and fit nothing")
+    checking.set_defaults(action=check)
+    checking.add_argument("table", help="a maps table or a BIDS derivatives folder")
+    checking.add_argument("--features", action="store_true", help="the table holds features")
+    checking.add_argument("--folds", type=int, default=5, help="as the config key")
+    checking.add_argument("--zeros", choices=["auto", "missing", "value"], default="auto")
+    for key in ("label", "target", "subject", "ontology", "mask", "stat", "space", "contrast"):
+        checking.add_argument(f"--{key}", help="as the config key")
+
+    decoding = commands.add_parser("decode", help="apply a saved model to new maps")
+    decoding.set_defaults(action=decode)
+    decoding.add_argument("model", help="a .npz file from a run's models folder")
+    decoding.add_argument(
+        "maps", nargs="+", help="images, or feature tables for a model of features"
+    )
+    decoding.add_argument("--dof", type=float, help="the maps hold t with these degrees of freedom")
+    return parser

@@ -1,0 +1,44 @@
+"""The user's atlas: an image of numbered regions, and a table of their names."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cogstruct.data.tables import read_rows
+from cogstruct.errors import InputError
+
+if TYPE_CHECKING:
+    from cogstruct.space.peaks import Atlas
+
+
+def atlas_files(atlas: str | None, atlas_labels: str | None) -> list[Path]:
+    """The image, and its names where there are any. BIDS keeps those in a .tsv beside it."""
+    if not atlas:
+        return []
+    beside = Path(atlas.removesuffix(".gz")).with_suffix(".tsv")
+    names = [Path(atlas_labels)] if atlas_labels else [beside] if beside.exists() else []
+    return [Path(atlas), *names]
+
+
+def read_atlas(atlas: str | None, atlas_labels: str | None) -> "Atlas | None":
+    from cogstruct.data.images import read_volume
+    from cogstruct.space.peaks import Atlas
+
+    if not atlas:
+        return None
+    image, *tables = atlas_files(atlas, atlas_labels)
+    regions = read_volume(image)
+    if abs(regions.data - regions.data.round()).max() > 1e-3:
+        raise InputError(f"{image}: an atlas holds whole region numbers. Give a discrete one.")
+    return Atlas(regions, _region_names(tables[0]) if tables else {})
+
+
+def _region_names(path: Path) -> dict[int, str]:
+    table = read_rows(path, expect=("index", "name"))
+    index, name = table.find("index", "id"), table.find("name", "label", "region")
+    if not (index and name):
+        raise InputError(f"{path}: an atlas's table needs the columns index and name.")
+    problems: list[str] = []
+    numbers = table.numbers([index], problems)[:, 0]
+    if problems:
+        raise InputError(*problems)
+    return dict(zip(map(int, numbers), table.texts(name), strict=True))

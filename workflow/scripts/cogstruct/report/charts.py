@@ -1,0 +1,175 @@
+"""Figures of scores, classes and proportions."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from cogstruct.registry import MODELS
+from cogstruct.report.results import METRIC_TITLES, Results, title
+from cogstruct.report.style import BLUE, COLOURS, GREY, canvas, look, room_for, short
+
+
+def comparison(results: Results) -> Figure:
+    rows = results.headline().sort_values("value")
+    figure, axes = canvas(6.5, 1.1 + 0.27 * len(rows))
+    for place, row in enumerate(rows.to_dict("records")):
+        colour, marker = (GREY, "s") if MODELS[row["model"]].baseline else (BLUE, "o")
+        axes.plot([row["low"], row["high"]], [place, place], color=colour)
+        axes.plot(row["value"], place, marker, color=colour)
+    axes.axvline(rows["chance"].iloc[0], color=GREY, linestyle=":")
+    axes.text(
+        rows["chance"].iloc[0], len(rows) - 0.45, "chance", ha="center", va="bottom", color=GREY
+    )
+    axes.set_yticks(range(len(rows)), [title(name) for name in rows["model"]])
+    axes.set(ylim=(-0.6, len(rows) - 0.5), xlabel=f"Held-out {_named(results)}, with 95% interval")
+    if results.classifies:
+        axes.set_xlim(0, 1)
+    return figure
+
+
+def voxel_size(results: Results) -> Figure:
+    figure, axes = canvas(4.4, 3.2)
+    for fold, rows in results.tables["voxel_size"].groupby("fold"):
+        if fold == "all":
+            axes.errorbar(
+                rows["voxel_size"],
+                rows["score"],
+                rows["se"],
+                fmt=".-",
+                color=BLUE,
+                label="all subjects, ± SE",
+            )
+        else:
+            label = "each fold's training subjects" if fold == "1" and not results.literal else None
+            axes.plot(
+                rows["voxel_size"], rows["score"], color=GREY, alpha=0.4, linewidth=0.8, label=label
+            )
+    chosen = results.rows("voxel_size", selected=1)
+    axes.plot(
+        chosen["voxel_size"],
+        chosen["score"],
+        "o",
+        color=COLOURS[3],
+        fillstyle="none",
+        label="chosen",
+    )
+    axes.set(xlabel="Voxel size (mm)", ylabel=f"Validation {_named(results)}")
+    axes.legend()
+    return figure
+
+
+def topic_count(results: Results) -> Figure:
+    figure, axes = canvas(5.6, 3.2)
+    scores = results.rows("scores", metric="accuracy").query("n_topics != 'selected'")
+    for index, (model, rows) in enumerate(scores.groupby("model", sort=False)):
+        axes.plot(
+            rows["n_topics"].astype(int), rows["value"], label=title(str(model)), **look(index)
+        )
+    if "baseline" in scores:
+        best = results.headline().loc[scores["baseline"].iloc[0]]
+        axes.axhline(best["value"], color=GREY, linestyle="--", label=title(best["model"]))
+    axes.axhline(scores["chance"].iloc[0], color=GREY, linestyle=":", label="Chance")
+    axes.set(xlabel="Topics", ylabel="Held-out accuracy", ylim=(0, 1.02))
+    axes.set_xticks(np.unique(scores["n_topics"].astype(int)))
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+def ontology(results: Results) -> Figure:
+    rows = results.tables["ontology"][::-1]
+    figure, axes = canvas(6.5, 1.2 + 0.27 * len(rows))
+    colours = np.where(rows["reference"], "#AAAAAA", BLUE)
+    axes.barh([title(name) for name in rows["model"]], rows["score"], color=colours, height=0.6)
+    axes.plot(
+        rows["shuffled"], range(len(rows)), "k|", markersize=12, label="with the ontology shuffled"
+    )
+    axes.set(xlabel="Ontology score (grey: references that use no brain data)", xlim=(0, 1))
+    axes.legend(loc="upper right")
+    return figure
+
+
+def confusion(results: Results, model: str) -> Figure:
+    shares = results.rows("confusion", model=model).pivot(
+        index="truth", columns="predicted", values="share"
+    )
+    shares = shares.reindex(columns=shares.index).fillna(0)
+    return _heatmap(
+        shares, title(model), "Predicted class", "True class", "Share of the true class", 1
+    )
+
+
+def topic_classes(results: Results, model: str) -> Figure:
+    rows = results.rows("loadings", model=model, kind="class")
+    table = rows.pivot(index="name", columns="volume", values="loading")
+    table.columns = [
+        name.removeprefix("topic ") for name in results.rows("maps", model=model)["name"]
+    ]
+    # Topics in the order of their leading class make the structure visible.
+    table = table.iloc[:, np.argsort(table.to_numpy().argmax(axis=0), kind="stable")]
+    return _heatmap(table, title(model), "Topic", "Class", "Mean proportion", None)
+
+
+def tsne(results: Results, model: str) -> Figure:
+    rows = results.rows("proportions", model=model)
+    labels = sorted(set(rows["label"]))
+    columns = 1 + (len(labels) - 1) // 30
+    figure, axes = canvas(
+        4.7 + columns * room_for(labels), max(3.8, 0.4 + 0.17 * len(labels) / columns)
+    )
+    handles = [
+        axes.scatter(part["tsne_1"], part["tsne_2"], s=16, linewidths=0, alpha=0.85, **look(index))
+        for index, (_, part) in enumerate(rows.groupby("label"))
+    ]
+    axes.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2", title=title(model))
+    figure.legend(
+        handles, map(short, labels), loc="outside right upper", fontsize=7.5, ncols=columns
+    )
+    return figure
+
+
+def predicted(results: Results, model: str) -> Figure:
+    rows = results.rows("predictions", model=model)
+    truth, guess = rows["truth"].astype(float), rows["predicted"].astype(float)
+    figure, axes = canvas(4.2, 4)
+    axes.vlines(
+        truth, rows["low"], rows["high"], color=BLUE, alpha=min(0.3, 30 / len(rows)), linewidth=1
+    )
+    axes.plot(truth, guess, ".", color=BLUE, markersize=4)
+    axes.axline((truth.mean(), truth.mean()), slope=1, color=GREY, linestyle=":")
+    axes.set(xlabel=f"Observed {short(results.run['column'])}", title=title(model))
+    axes.set_ylabel("Predicted, with 95% interval")
+    return figure
+
+
+def _heatmap(
+    table: pd.DataFrame, heading: str, x: str, y: str, unit: str, top: float | None
+) -> Figure:
+    rows, columns = list(table.index), list(table.columns)
+    cell = 0.45 if max(table.shape) <= 8 else 0.17
+    upright = room_for(columns) > cell
+    width = 1.7 + room_for(rows) + max(cell * len(columns), 1.5)
+    figure, axes = canvas(width, 1 + max(cell * len(rows), 1.5) + upright * room_for(columns))
+    mesh = axes.pcolormesh(table.to_numpy(), cmap="Blues", vmin=0, vmax=top)
+    axes.set_xticks(
+        np.arange(len(columns)) + 0.5, map(short, columns), rotation=90 * upright, fontsize=8
+    )
+    axes.set_yticks(np.arange(len(rows)) + 0.5, map(short, rows), fontsize=8)
+    axes.set(xlabel=x, ylabel=y, title=heading, ylim=(len(rows), 0))
+    if cell > 0.3:
+        for (row, column), value in np.ndenumerate(table.to_numpy()):
+            colour = "white" if mesh.norm(value) > 0.55 else "black"
+            axes.text(
+                column + 0.5,
+                row + 0.5,
+                f"{value:.2f}",
+                ha="center",
+                va="center",
+                color=colour,
+                fontsize=8,
+            )
+    figure.colorbar(mesh, label=unit, aspect=30)
+    return figure
+
+
+def _named(results: Results) -> str:
+    return "accuracy" if results.classifies else METRIC_TITLES["r2"]

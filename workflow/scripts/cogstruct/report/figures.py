@@ -1,0 +1,54 @@
+"""Which figures a run has, and writing each as PNG and SVG."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import matplotlib
+from joblib import Parallel, delayed
+from matplotlib.figure import Figure
+
+from cogstruct.report import brains, charts
+from cogstruct.report.results import Results
+from cogstruct.report.style import STYLE
+
+Drawing = Callable[[Results], Figure]
+
+
+def catalogue(results: Results) -> dict[str, Drawing]:
+    drawings: dict[str, Drawing] = {"comparison": charts.comparison}
+    if results.spatial:
+        drawings["voxel_size"] = charts.voxel_size
+        for model, kind in results.map_kinds():
+            drawings[f"{kind}_{model}"] = partial(brains.map_sheet, model=model, kind=kind)
+        if not results.classifies:
+            drawings["support"] = brains.support
+    if results.topic_models:
+        drawings["topic_count"] = charts.topic_count
+    if "ontology" in results.tables:
+        drawings["ontology"] = charts.ontology
+    for model in results.models:
+        own = [charts.confusion if results.classifies else charts.predicted]
+        own += [charts.tsne, charts.topic_classes] if model in results.topic_models else []
+        drawings |= {f"{chart.__name__}_{model}": partial(chart, model=model) for chart in own}
+    return drawings
+
+
+def draw_all(results: Results, folder: Path, workers: int) -> None:
+    drawings = list(catalogue(results).items())
+    shares = [dict(drawings[worker::workers]) for worker in range(workers)]
+    Parallel(workers, backend="multiprocessing")(
+        delayed(_draw)(results, share, folder) for share in shares
+    )
+
+
+def _draw(results: Results, drawings: dict[str, Drawing], folder: Path) -> None:
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="once"):
+        for name, drawing in drawings.items():
+            figure = drawing(results)
+            if results.run["simulated"]:
+                figure.text(0.995, 0.003, "Simulated data", ha="right", va="bottom", fontsize=6)
+            figure.savefig(folder / f"{name}.png")
+            figure.set_layout_engine("none")  # laid out already
+            figure.savefig(folder / f"{name}.svg", metadata={"Date": None})

@@ -1,0 +1,134 @@
+"""The results in plain sentences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from cogstruct.registry import MODELS
+from cogstruct.report.results import Results, title
+
+ALPHA = 0.05
+
+
+def number(value: float, metric: str) -> str:
+    if metric in ("accuracy", "balanced_accuracy", "coverage"):
+        return f"{value:.1%}"
+    return (f"{value:.3g}" if metric == "mse" else f"{value:.3f}").replace("-", "−")
+
+
+def gap(value: float, metric: str) -> str:
+    return (f"{100 * value:+.1f}" if metric == "accuracy" else f"{value:+.3f}").replace("-", "−")
+
+
+def has_signal(results: Results) -> bool:
+    return bool(results.tables["permutation"]["p_value"].iloc[0] <= ALPHA)
+
+
+def findings(results: Results) -> list[str]:
+    scores = results.headline()
+    best = scores.loc[scores["value"].idxmax()]
+    opening = [_best(results, best), _against_chance(results, best)]
+    if not has_signal(results):
+        opening.reverse()
+    return [
+        *opening,
+        *_others(results, best),
+        *_topics(results),
+        *_ontology(results),
+        *_fits(results),
+    ]
+
+
+def _score(results: Results, row: Any) -> str:
+    value, low, high = (number(row[key], results.metric) for key in ("value", "low", "high"))
+    named = f"{value} accuracy" if results.classifies else f"R² = {value}"
+    return f"{named} (95% interval {low} to {high})"
+
+
+def _best(results: Results, best: Any) -> str:
+    maps = "held-out maps" if results.literal else "people that it had not seen"
+    rank = f"The best of {len(results.models)} models, {title(best['model'])},"
+    subject = rank if len(results.models) > 1 else title(best["model"])
+    chance = f"; chance is {best['chance']:.1%}" if results.classifies else ""
+    return (
+        f"{subject} reached {_score(results, best)} on"
+        f" {maps}{chance}.{_against_baseline(results, best)}"
+    )
+
+
+def _against_chance(results: Results, best: Any) -> str:
+    test = results.tables["permutation"].iloc[0]
+    evidence = f"permutation test, p = {test['p_value']:.2g}, {test['n_permutations']} permutations"
+    if has_signal(results):
+        return f"The maps predict {results.run['column']} better than chance ({evidence})."
+    verdict = (
+        f"No evidence that the maps predict {results.run['column']} better than chance"
+        f" ({evidence})."
+    )
+    if best["low"] > best["chance"]:
+        return (
+            f"{verdict} The best model's interval does lie above chance: take that as a lead to"
+            " confirm on new data."
+        )
+    return f"{verdict} Do not interpret the topics and maps below."
+
+
+def _against_baseline(results: Results, row: Any) -> str:
+    if "baseline" not in row or MODELS[row["model"]].baseline:
+        return ""
+    value, low, high = (
+        gap(row[f"difference{end}"], results.metric) for end in ("", "_low", "_high")
+    )
+    verdict = "better than" if row["difference_low"] > 0 else "not clearly different from"
+    verdict = "worse than" if row["difference_high"] < 0 else verdict
+    unit = " points" if results.classifies else ""
+    return (
+        f" That is {verdict} the best baseline, {title(row['baseline'])}: {value}{unit} ({low} to"
+        f" {high})."
+    )
+
+
+def _others(results: Results, best: Any) -> Iterator[str]:
+    for model, role in ((results.featured(), "The best topic model, {},"), ("bsl", "{}")):
+        if model in results.models and model != best["model"]:
+            row = results.headline().loc[model]
+            yield (
+                f"{role.format(title(model))} reached"
+                f" {_score(results, row)}.{_against_baseline(results, row)}"
+            )
+
+
+def _topics(results: Results) -> Iterator[str]:
+    if model := results.featured():
+        topics = results.rows("maps", model=model, kind="topics")
+        yield (
+            f"Refitted on all maps, {title(model)} has {len(topics)} topics, of which "
+            f"{int(topics['reliable'].sum())} come back in two disjoint halves of the subjects."
+        )
+
+
+def _ontology(results: Results) -> Iterator[str]:
+    if "ontology" not in results.tables:
+        return
+    scores = results.tables["ontology"].set_index("model")
+    models = scores[scores["reference"] == 0]
+    best = models.loc[models["score"].idxmax()]
+    yield (
+        f"The topics that best match the ontology are those of {title(str(best.name))}, scoring "
+        f"{best['score']:.3f} against {best['shuffled']:.3f} for a shuffled ontology "
+        f"(p = {best['p_value']:.2g}, not corrected for the choice of model). Class indicators, "
+        f"which use no brain data, score {scores.loc['class indicators', 'score']:.3f}."
+    )
+
+
+def _fits(results: Results) -> Iterator[str]:
+    fits = results.tables["fits"]
+    troubles: dict[str, pd.Series] = {
+        "collapsed": fits["collapsed"] == 1,
+        "did not converge": fits["converged"] == 0,
+    }
+    for what, found in troubles.items():
+        if found.any():
+            models = ", ".join(map(title, fits["model"][found].unique()))
+            yield f"{found.sum()} of {len(fits)} fits {what} ({models}); see Convergence."

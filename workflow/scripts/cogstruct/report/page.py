@@ -1,0 +1,72 @@
+"""report.html: one page that needs no network."""
+
+from base64 import b64encode
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from cogstruct.registry import MODELS
+from cogstruct.report.brains import KIND_TITLES, sheet
+from cogstruct.report.findings import findings, gap, has_signal, number
+from cogstruct.report.methods import methods
+from cogstruct.report.results import METRIC_TITLES, Results, title
+from cogstruct.report.style import STYLE
+from cogstruct.report.viewer import viewer_data
+
+
+def render(results: Results, figures: Path) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters |= {
+        "model": title,
+        "number": number,
+        "gap": gap,
+        "records": lambda table: table.to_dict("records"),
+    }
+    environment.globals |= {
+        "results": results,
+        "figures": {path.stem: _embedded(path.read_bytes()) for path in figures.glob("*.svg")},
+        "MODELS": MODELS,
+        "METRIC_TITLES": METRIC_TITLES,
+        "KIND_TITLES": KIND_TITLES,
+    }
+    return environment.get_template("page.html").render(
+        findings=findings(results),
+        has_signal=has_signal(results),
+        cards=_cards(results),
+        methods=methods(results),
+        viewer=viewer_data(results) if results.spatial else None,
+    )
+
+
+def _cards(results: Results) -> list[dict[str, Any]]:
+    """One per topic of the featured model, the most reliable first."""
+    if not (model := results.featured()):
+        return []
+    cards = results.rows("maps", model=model, kind="topics").to_dict("records")
+    for card in cards:
+        topic = {"model": model, "volume": card["volume"]}
+        for kind in ("class", "concept"):
+            loadings = results.rows("loadings", kind=kind, **topic).nlargest(4, "loading")
+            card[kind] = loadings[loadings["loading"] >= 0.005].to_dict("records")
+        card["peaks"] = results.rows("peaks", **topic).head(3).to_dict("records")
+    if results.spatial:
+        data, affine = results.volumes(model, "topics")
+        with matplotlib.rc_context(STYLE):
+            for card, volume in zip(cards, data, strict=True):
+                sheet(volume[None], affine, [""]).savefig(
+                    svg := BytesIO(), format="svg", metadata={"Date": None}
+                )
+                card["picture"] = _embedded(svg.getvalue())
+    return sorted(cards, key=lambda card: -card["reliability"])
+
+
+def _embedded(svg: bytes) -> str:
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"

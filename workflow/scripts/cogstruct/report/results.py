@@ -1,0 +1,67 @@
+"""A run's tables and maps, as the figures and the page read them."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from nibabel import Nifti1Image
+
+from cogstruct.registry import MODELS
+from cogstruct.tables import read_table
+
+METRIC_TITLES = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "calibration_error": "Calibration error",
+    "r2": "R²",
+    "mse": "MSE",
+    "coverage": "Coverage of 95% intervals",
+}
+
+
+def title(model: str) -> str:
+    return MODELS[model].title if model in MODELS else model[:1].upper() + model[1:]
+
+
+class Results:
+    def __init__(self, tables: Sequence[str], maps: str, provenance: str) -> None:
+        self.tables = {Path(path).stem: read_table(path) for path in tables}
+        self.maps = Path(maps)
+        self.run = json.loads(Path(provenance).read_text(encoding="utf-8"))
+        self.config = self.run["config"]
+        self.name = Path(self.config["outdir"]).resolve().name
+        self.models: list[str] = self.config["models"]
+        self.topic_models = [name for name in self.models if MODELS[name].topics]
+        self.literal = self.config["preset"] == "paper"
+        self.spatial = not self.config["features"]
+        self.classifies = self.run["outcome"] == "label"
+        self.metric = "accuracy" if self.classifies else "r2"
+
+    def rows(self, table: str, **equal: object) -> pd.DataFrame:
+        rows = self.tables[table]
+        for column, value in equal.items():
+            rows = rows[rows[column] == value]
+        return rows
+
+    def headline(self, metric: str | None = None) -> pd.DataFrame:
+        """A row per model, at the topic counts that validation picked."""
+        rows = self.rows("scores", n_topics="selected", metric=metric or self.metric)
+        return rows.set_index("model", drop=False)
+
+    def featured(self) -> str | None:
+        """The topic model that gets a card per topic: the most accurate."""
+        return (
+            str(self.headline()["value"][self.topic_models].idxmax()) if self.topic_models else None
+        )
+
+    def volumes(self, model: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
+        """Maps × x × y × z, and the affine."""
+        image = Nifti1Image.from_filename(self.maps / f"{model}_{kind}.nii.gz")
+        data = image.get_fdata(dtype=np.float32).reshape(*image.shape[:3], -1)
+        return np.moveaxis(data, -1, 0), image.affine
+
+    def map_kinds(self) -> list[tuple[str, str]]:
+        pairs = self.tables["maps"][["model", "kind"]].drop_duplicates()
+        return list(pairs.itertuples(index=False, name=None))

@@ -1,0 +1,41 @@
+"""One look for every figure: print sizes, and colours that survive colour blindness."""
+
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, without its yellow, which is faint on white.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
+MARKERS = "os^DvP*X<>ph"
+BLUE, GREY = COLOURS[0], "#666666"
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "savefig.dpi": 150,
+    "svg.hashsalt": "cogstruct",
+    "text.parse_math": False,  # a label with dollars is text
+}
+
+
+def look(index: int) -> dict[str, Any]:
+    """The two cycles have coprime lengths, so 84 classes each get a pair of their own."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def canvas(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def short(name: str, limit: int = 40) -> str:
+    """Keeps both ends, since long names often differ only at one."""
+    return name if len(name) <= limit else f"{name[: limit // 2]}…{name[1 - limit // 2 :]}"
+
+
+def room_for(names: list[str]) -> float:
+    """Inches that the longest name takes."""
+    return 0.075 * max(len(short(name)) for name in names)

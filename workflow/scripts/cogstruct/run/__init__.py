@@ -1,0 +1,1 @@
+"""What stands between Snakemake and the science: settings, the results folder, jobs."""

@@ -1,0 +1,38 @@
+"""Memory and time to ask a cluster for, from the size of the data."""
+
+from cogstruct.run.plan import Plan
+
+BRAIN_MM3 = 2.2e6
+MAX_FEATURES = 2000
+
+
+def megabytes_of_maps(plan: Plan) -> float:
+    """All maps, as float32, at the finest size that the run may choose."""
+    size = plan.config["voxel_size"] or min(plan.config["voxel_sizes"])
+    n_voxels = MAX_FEATURES if plan.config["features"] else BRAIN_MM3 / size**3
+    return 4e-6 * plan.n_maps * n_voxels
+
+
+def memory_mb(plan: Plan, copies: float, attempt: int) -> int:
+    gram_matrices = 6 * 8e-6 * min(plan.n_maps, 4000) ** 2
+    return round((1200 + copies * megabytes_of_maps(plan) + gram_matrices) * 2 ** (attempt - 1))
+
+
+def minutes(plan: Plan, per_megabyte: float, attempt: int) -> int:
+    return round((10 + per_megabyte * megabytes_of_maps(plan)) * 2 ** (attempt - 1))
+
+
+def search_size(plan: Plan) -> float:
+    """The topic grid's work, relative to the quick preset's."""
+    config = plan.config
+    return (
+        sum(config["n_topics"])
+        * (config["inner_folds"] + config["restarts"])
+        * len(config["c_grid"])
+        / 1400
+    )
+
+
+def warnings(plan: Plan) -> list[str]:
+    """Costs that grow faster than the number of maps, told before the run starts."""
+    return []

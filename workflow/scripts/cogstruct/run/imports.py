@@ -1,0 +1,30 @@
+"""The source files behind a step, so that editing one reruns just the steps that use it."""
+
+import ast
+import hashlib
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+
+
+@cache
+def source_digest(script: Path, *modules: str, folder: str | None = None) -> str:
+    """Of all that ``script`` and ``modules`` import from the package, and of a folder in it."""
+    found = set((PACKAGE / folder).iterdir()) if folder else set()
+    pending = [*modules, *_imports(script)]
+    while pending:
+        file = PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
+        if file not in found and file.is_file():
+            found.add(file)
+            pending += _imports(file)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(found))).hexdigest()[:16]
+
+
+@cache
+def _imports(file: Path) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(file.read_bytes())):
+        if isinstance(node, ast.ImportFrom):
+            names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+    return [name for name in names if name.startswith("cogstruct.")]

@@ -1,0 +1,69 @@
+"""The results folder belongs to one study and one run at a time, and holds no input."""
+
+import fcntl
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from cogstruct.errors import InputError
+from cogstruct.files import atomic
+from cogstruct.run.plan import PATH_KEYS, Plan
+
+OWNER = "work/owner.json"
+# A run replaces these, with all that is in them.
+MANAGED = ("data", "figures", "maps", "models", "tables", "work", "report.html", "provenance.json")
+
+
+def identity(plan: Plan) -> dict[str, str]:
+    table = plan.config["maps"] or plan.config["features"]
+    if not table:
+        return {
+            "input": plan.config["dataset"],
+            "relative": plan.config["dataset"],
+            "column": plan.column,
+        }
+    # The relative path lets a project be moved together with its results.
+    table = Path(table).resolve()
+    relative = os.path.relpath(table, plan.outdir.resolve())
+    return {"input": str(table), "relative": relative, "column": plan.column}
+
+
+def check_outdir(plan: Plan) -> None:
+    outdir, remedy = plan.outdir, "Choose another folder with outdir=..."
+    managed = [outdir.resolve() / name for name in MANAGED]
+    for file in [*plan.files, *(plan.config[key] for key in PATH_KEYS if plan.config[key])]:
+        if any(Path(file).resolve().is_relative_to(folder) for folder in managed):
+            raise InputError(f"The input {file} lies where a run replaces its results. {remedy}")
+    if not (outdir / OWNER).exists():
+        if foreign := [path.name for path in managed if path.exists() and path.name != "work"]:
+            raise InputError(
+                f"{outdir} holds {', '.join(foreign)}, which a run would replace. {remedy}"
+            )
+        return
+    owner, mine = json.loads((outdir / OWNER).read_text()), identity(plan)
+    same_input = owner["input"] == mine["input"] or owner["relative"] == mine["relative"]
+    # A run that got no further than its audit has left nothing to lose.
+    in_use = any((outdir / name).exists() for name in ("work/study.npz", "report.html", "models"))
+    if in_use and not (same_input and owner["column"] == mine["column"]):
+        raise InputError(
+            f"{outdir} holds the results of {owner['input']} ({owner['column']}). "
+            f"{remedy}, or delete this one."
+        )
+
+
+def claim_outdir(plan: Plan) -> IO[str]:
+    """The lock lasts while the returned file is open, so a kill releases it."""
+    (plan.outdir / "work").mkdir(parents=True, exist_ok=True)
+    lock = (plan.outdir / "work/lock").open("w")
+    with suppress(OSError):  # some cluster file systems have no locks
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(
+                f"Another run is writing to {plan.outdir}. Wait for it to end."
+            ) from None
+    with atomic(plan.outdir / OWNER) as draft:
+        draft.write_text(json.dumps(identity(plan)))
+    return lock

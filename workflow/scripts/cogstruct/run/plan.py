@@ -1,0 +1,76 @@
+"""What a config asks for: which input, which models, and where the results go."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from cogstruct.data.atlas import atlas_files
+from cogstruct.data.datasets import find_dataset
+from cogstruct.data.source import Source, survey
+from cogstruct.errors import InputError
+from cogstruct.registry import MODELS
+
+PATH_KEYS = ("maps", "features", "ontology", "mask", "atlas", "atlas_labels")
+
+
+class Plan:
+    """Made each time the Snakefile is read, so it opens no image."""
+
+    def __init__(self, config: dict[str, Any]) -> None:
+        self.config = config = config | {
+            key: str(Path(config[key]).expanduser()) for key in PATH_KEYS if config[key]
+        }
+        self.literal = config["preset"] == "paper"
+        self.dataset = find_dataset(config["dataset"]) if config["dataset"] else None
+        given = Source(**{field.name: config[field.name] for field in fields(Source)})
+        self.files: list[Path] = []
+        if self.dataset:
+            name = config["dataset"]
+            named = next((key for key in ("label", "target") if config[key]), None)
+            self.outcome = named or self.dataset.outcome
+            self.column = config[self.outcome] or self.outcome
+            self.n_maps = config["demo"]["maps"] or self.dataset.n_maps
+        else:
+            found, table = survey(given), Path(config["maps"] or config["features"]).absolute()
+            name = table.name if table.is_dir() else table.parent.resolve().name
+            self.outcome, self.column, self.n_maps = found.outcome, found.column, found.n_maps
+            self.files = [Path(file) for file in found.files]
+        if self.column.lower() != self.outcome:
+            name = f"{name}-{self.column}"
+        default = Path("results", re.sub(r"[^\w.-]+", "_", name).strip("._") or "study")
+        self.outdir = Path(config["outdir"] or default).expanduser()
+        self.source = asdict(given)
+        if self.dataset:
+            self.source["maps"] = str(self.outdir / "data/maps.tsv")
+            if self.dataset.has_ontology and not config["ontology"]:
+                self.source["ontology"] = str(self.outdir / "data/ontology.tsv")
+        self.has_ontology = bool(self.source["ontology"])
+        self.atlas_files = atlas_files(config["atlas"], config["atlas_labels"])
+        self.models = self._models()
+
+    def _models(self) -> list[str]:
+        fitting = [
+            name
+            for name, model in MODELS.items()
+            if self.outcome in model.outcomes and not (model.spatial and self.config["features"])
+        ]
+        asked = self.config["models"] or fitting
+        if unfit := [name for name in asked if name not in fitting]:
+            raise InputError(
+                f"models: {', '.join(unfit)} cannot predict this input's {self.outcome}. "
+                f"Choose from {', '.join(fitting)}."
+            )
+        return [name for name in fitting if name in asked]
+
+
+def fingerprint(files: Iterable[str | Path | None]) -> str:
+    """Changes when a file does, even for an older copy, which Snakemake's own check would miss."""
+    digest = hashlib.sha256()
+    for path in (Path(file) for file in files if file):
+        status = path.stat() if path.is_file() else None
+        state = status and (status.st_size, status.st_mtime_ns)
+        digest.update(repr((str(path.resolve()), state)).encode())
+    return digest.hexdigest()[:16]

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from scipy.special import gammaln
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -141,3 +141,9 @@ class SupervisedTopicModel(ClassifierMixin, TopicModel):
         row = super().diagnostics()
         predicted = (shares(self.training_tokens_) @ self.coef_.T).argmax(axis=1)
         return row | {"collapsed": row["collapsed"] or bool(np.ptp(predicted) == 0)}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        # Read as counts, the two columns of scikit-learn's test data give just one proportion.
+        tags.classifier_tags.poor_score = tags.input_tags.positive_only
+        return tags

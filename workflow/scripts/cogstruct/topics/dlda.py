@@ -22,9 +22,9 @@ class DLDA(SupervisedTopicModel, lda.LDA):
         *,
         literal: bool = False,
         smoothing: float = 0.003,
-        pseudo_count: float = 0.1,
+        pseudo_count: float = 0.01,
         n_init: int = 1,
-        max_iter: int = 200,
+        max_iter: int = 300,
         tol: float = 5e-4,
         random_state: Any = None,
     ) -> None:

@@ -22,6 +22,8 @@ from cogstruct.topics.words import Discretizer
 from cogstruct.training import Candidates, Training
 
 MAX_MOMENTUM = 0.9
+# Random topics fit all maps equally, so at first the bound is flat without having converged.
+BURN_IN = 25
 
 
 class LDA(TopicModel):
@@ -46,9 +48,9 @@ class LDA(TopicModel):
         n_components: int = 20,
         *,
         smoothing: float = 0.003,
-        pseudo_count: float = 0.1,
+        pseudo_count: float = 0.01,
         n_init: int = 1,
-        max_iter: int = 200,
+        max_iter: int = 300,
         tol: float = 5e-4,
         random_state: Any = None,
     ) -> None:
@@ -62,7 +64,7 @@ class LDA(TopicModel):
 
     def fit(self, X: np.ndarray, y: Any = None) -> Self:
         counts = self._counts(X, reset=True)
-        return self._keep_best(self._em(counts, *start) for start in self._random_starts(counts))
+        return self._keep_best(self._restarts(counts))
 
     def _counts(self, X: np.ndarray, reset: bool) -> np.ndarray:
         counts = validate_data(self, X, dtype=np.float32, order="C", reset=reset)
@@ -75,14 +77,18 @@ class LDA(TopicModel):
     def _tokens(self, X: np.ndarray) -> np.ndarray:
         return infer(self._counts(X, reset=False), self.components_, self.alpha_)
 
-    def _random_starts(self, counts: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each topic begins between the average map and a map of its own."""
-        average = counts.mean(axis=0) + 1e-3
+    def _restarts(self, counts: np.ndarray) -> Iterator[Run]:
+        """Each topic begins on a sparse random choice of words.
+
+        Topics begun at single maps converge sooner, but keep those maps' noise.
+        """
+        frequencies = counts.mean(axis=0) + 1e-3
         for seed in restart_seeds(self.random_state, self.n_init):
-            rng = np.random.default_rng(seed)
-            own = counts[np.resize(rng.permutation(len(counts)), self.n_components)]
-            topics = (own + average) * (1 + 0.1 * rng.random(own.shape, np.float32))
-            yield shares(topics), np.ones((len(counts), self.n_components))
+            shape = (self.n_components, len(frequencies))
+            draws = np.random.default_rng(seed).standard_exponential(shape, np.float32)
+            topics = shares(frequencies * (draws**3 + 0.01))
+            tokens = np.ones((len(counts), self.n_components))
+            yield self._em(counts, topics, tokens, min_iter=BURN_IN)
 
     def _warm_starts(
         self, counts: np.ndarray, starts: Sequence["LDA"]
@@ -95,8 +101,7 @@ class LDA(TopicModel):
         if starts:
             yield from ((start.components_, start.training_tokens_) for start in starts)
         else:
-            runs = (self._em(counts, *start) for start in self._random_starts(counts))
-            yield from ((run.fitted["components_"], run.tokens) for run in runs)
+            yield from ((run.fitted["components_"], run.tokens) for run in self._restarts(counts))
 
     def _em(
         self,
@@ -104,14 +109,15 @@ class LDA(TopicModel):
         topics: np.ndarray,
         tokens: np.ndarray,
         supervisor: Supervisor | None = None,
+        min_iter: int = 0,
     ) -> Run:
         """EM with momentum. A step that overshoots is dropped, so the bound never falls."""
         lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
         tolerance = self.tol * deviance(counts)
         ahead, gamma = topics, self.alpha_ + tokens
         bounds: list[float] = []
-        streak, momentum = 0, 0.0
-        while len(bounds) < self.max_iter and not settled(bounds, tolerance):
+        streak, momentum, converged = 0, 0.0, False
+        while len(bounds) < self.max_iter and not converged:
             tilt = supervisor.tilt / lengths if supervisor else 0.0
             step = e_step(counts, ahead, gamma, self.alpha_, tilt)
             bound = step.bound + self.pseudo_count * float(
@@ -124,6 +130,7 @@ class LDA(TopicModel):
                 streak, momentum = 0, 0.0
                 continue
             bounds.append(bound)
+            converged = len(bounds) >= min_iter and settled(bounds, tolerance)
             momentum = min(streak / (streak + 2), MAX_MOMENTUM)
             streak += 1
             updated = shares(step.statistics + self.pseudo_count)
@@ -135,7 +142,7 @@ class LDA(TopicModel):
         fitted = {"components_": topics}
         if supervisor:
             fitted["coef_"] = supervisor.weights
-        return Run(bounds, settled(bounds, tolerance), tokens, fitted)
+        return Run(bounds, converged, tokens, fitted)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

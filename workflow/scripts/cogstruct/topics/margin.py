@@ -28,10 +28,10 @@ class MarginSolver:
         self.scores = np.zeros_like(labels)
 
     def solve(self, Z: np.ndarray, C: float, tol: float = 1e-3, max_iter: int = 2000) -> bool:
-        """Step until the duality gap is within ``tol`` of the objective; say whether it is."""
+        """Step until the duality gap is small, by ``tol``; say whether it is."""
         Y = self.labels
         # ADMM converges for any step; this one kept it quick from C = 1e-3 to 1e3.
-        step = 1 / np.sqrt(1 + C * Z.var(axis=0).sum())
+        step = 0.7 / np.sqrt(C * Z.var(axis=0).sum() + 1e-6)
         ridge = np.linalg.solve(np.eye(Z.shape[1]) / (step * C) + Z.T @ Z, Z.T)
         for iteration in range(1, max_iter + 1):
             pull = (Y - self.duals) / step
@@ -46,6 +46,8 @@ class MarginSolver:
                 dual = (
                     C * np.vdot(self.duals, 1 - Y) - np.sum((C * Z.T @ (Y - self.duals)) ** 2) / 2
                 )
-                if self.objective - dual <= tol * self.objective:
+                # At small C the objective is nearly that of η = 0, and only the gain on it counts.
+                scale = min(self.objective, C * len(Z) * (1 + 1e-6) - dual)
+                if self.objective - dual <= tol * scale:
                     return True
         return False

@@ -61,9 +61,9 @@ class MedLDA(SupervisedTopicModel, lda.LDA):
         C: float = 1.0,
         supervision: float = 0.03,
         smoothing: float = 0.003,
-        pseudo_count: float = 0.1,
+        pseudo_count: float = 0.01,
         n_init: int = 1,
-        max_iter: int = 200,
+        max_iter: int = 300,
         tol: float = 5e-4,
         random_state: Any = None,
     ) -> None:

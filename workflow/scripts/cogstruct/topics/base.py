@@ -81,7 +81,8 @@ class TopicModel(TransformerMixin, BaseEstimator):
 
     def _keep_best(self, runs: Iterable[Run]) -> Self:
         best = max(runs, key=lambda run: run.bounds[-1])
-        vars(self).update(best.fitted)
+        for name, value in best.fitted.items():
+            setattr(self, name, value)
         self.bounds_ = np.array(best.bounds)
         self.bound_ = float(best.bounds[-1])
         self.n_iter_ = len(best.bounds)

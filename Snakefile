@@ -1,10 +1,12 @@
+from pathlib import Path
+
 from snakemake.utils import min_version
 
 min_version("9.27")
 
 
 # Anchored here, or a stranger's config.yaml in the working folder would be loaded.
-configfile: workflow.basedir + "/config.yaml"
+configfile: Path(workflow.basedir, "config.yaml")
 
 
 report: "workflow/captions/workflow.rst"

@@ -81,7 +81,7 @@ def race(
     """How many times sooner our LDA reaches the peer's held-out likelihood; 0 if it never does."""
     training, held_out = corpora()[corpus]
     target = held_out_likelihood(topics, held_out)
-    for steps in np.unique(np.geomspace(2, 200, 24).astype(int)):
+    for steps in [*range(2, 40), *range(40, 301, 10)]:
         model = LDA(N_TOPICS, max_iter=steps, random_state=0)
         score = held_out_likelihood(model.fit(training).components_, held_out)
         if score >= target or model.converged_:
@@ -114,7 +114,8 @@ def against_tomotopy() -> list[Row]:
     import tomotopy
 
     def row(corpus: str) -> Row:
-        counts, pseudo_count = corpora()[corpus][0].astype(int), LDA().pseudo_count
+        # On both corpora this gives the peer a better likelihood than its default of 0.01.
+        counts, pseudo_count = corpora()[corpus][0].astype(int), 0.1
         peer = tomotopy.LDAModel(k=N_TOPICS, eta=pseudo_count, seed=0)
         names = np.arange(counts.shape[1]).astype(str)
         for bag in counts:

@@ -122,6 +122,13 @@ def test_subjects_come_from_the_paths_or_are_asked_for(toy):
     assert "no person column" in toy.problems(subject="person")[0]
 
 
+@pytest.mark.parametrize("spelling", ["S0", "s 0", "s0\nleft-handed"])
+def test_one_person_is_not_split_by_a_slip(toy, spelling):
+    toy.table.loc[1, "subject"] = spelling
+    [problem] = toy.problems()
+    assert "row 3" in problem and repr(spelling) in problem
+
+
 def test_a_small_class_is_named_with_the_folds_that_fit(toy):
     toy.table = toy.table.drop([1, 3])
     [problem] = toy.problems()

@@ -49,6 +49,13 @@ def test_one_statistic_of_single_subjects_is_taken(tmp_path):
     assert images(listed(tmp_path, [])) == names(CONTRASTS, ["t"])
 
 
+def test_linked_subject_folders_are_found(tmp_path):
+    listed(tmp_path / "elsewhere", WANTED[:2])
+    listed(tmp_path / "glm", WANTED[2:])
+    (tmp_path / "glm/sub-01").symlink_to(tmp_path / "elsewhere/sub-01")
+    assert images(listed(tmp_path / "glm", [])) == WANTED
+
+
 def test_statistics_are_never_mixed(tmp_path):
     files = names(CONTRASTS, "z", SUBJECTS[:3]) + names(CONTRASTS, "t", SUBJECTS[3:])
     assert "6 z, 6 t" in listed(tmp_path, files).problems[0]

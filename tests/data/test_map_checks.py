@@ -82,6 +82,14 @@ def test_a_field_of_view_that_differs_by_class_is_left_to_the_mask(toy):
     assert any("differs by class" in note for note in toy.audit().notes)
 
 
+def test_a_small_class_may_show_another_part_of_the_brain(toy):
+    toy.table["label"] = ["a"] * 9 + ["b"] * 3
+    toy.table["subject"] = range(12)
+    for i in range(12):
+        toy.put(i, toy_map(i) * (HEIGHT > 4 if i < 9 else HEIGHT < 8))
+    assert set(toy.notes(folds=3)) == {"m9.nii", "m10.nii", "m11.nii"}
+
+
 def test_a_masked_map_passes_among_unmasked_ones(tmp_path):
     toy = ToyStudy(tmp_path, lambda i: np.random.default_rng(i).normal(size=SHAPE))
     toy.put(3, DATA)

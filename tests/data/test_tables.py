@@ -81,6 +81,11 @@ def test_short_utf8_is_never_taken_for_another_encoding(tmp_path, label):
     assert read(tmp_path, f"subject\tlabel\ns1\t{label}\n").texts("label") == [label]
 
 
+@pytest.mark.parametrize("cell", ["1,234,567.5", "1.234.567,5", "1\xa0234\xa0567,5", "1'234'567.5"])
+def test_thousands_that_cannot_be_decimals_are_read(tmp_path, cell):
+    assert read(tmp_path, f"subject\tx\ns\t{cell}\n").numbers(["x"], []) == 1234567.5
+
+
 def test_quotes_in_plain_tsv_swallow_no_rows(tmp_path):
     table = read(tmp_path, 'subject\tlabel\ns1\t"go" cue\ns2\t"stop\ns3\t5" disk\n')
     assert table.texts("label") == ['"go" cue', '"stop', '5" disk']

@@ -23,7 +23,8 @@ def test_weights_and_duals_agree_with_liblinear(n_classes, C):
         multi_class="crammer_singer", fit_intercept=False, C=C, tol=1e-7, random_state=0
     ).fit(Z, codes)
     solver = MarginSolver(np.eye(n_classes)[codes])
-    assert solver.solve(Z, C, tol=1e-4, max_iter=20_000)
+    assert solver.solve(Z, C)
+    solver.solve(Z, C, tol=1e-7, max_iter=5000)
     tolerance = 5e-3 * np.abs(peer.coef_).max()
     assert_allclose(solver.weights, peer.coef_, atol=tolerance)
     assert_allclose(C * (solver.labels - solver.duals).T @ Z, peer.coef_, atol=tolerance)

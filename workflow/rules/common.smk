@@ -7,19 +7,20 @@ SCRIPTS = ROOT / "workflow/scripts"
 
 # The package beside the scripts wins over an installed one, here and in every job.
 sys.path.insert(0, str(SCRIPTS))
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")]))
+os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])))
 
 from cogstruct.registry import MODELS
 from cogstruct.run import costs
 from cogstruct.run.config import resolve
 from cogstruct.run.imports import source_digest
 from cogstruct.run.job import plain_errors, tell
-from cogstruct.run.outdir import check_outdir, claim_outdir
+from cogstruct.run.outdir import check_outdir, claim_outdir, without_braces
 from cogstruct.run.plan import Plan, fingerprint
 
 with plain_errors():
     PLAN = Plan(resolve(config, ROOT / "workflow/schemas/config.schema.yaml"))
     check_outdir(PLAN)
+    OUTDIR = without_braces(PLAN.outdir)
 
 SETTINGS = PLAN.config
 # Checked by the audit, but not among its params: a change in these needs no new resampling.
@@ -39,7 +40,7 @@ wildcard_constraints:
 
 
 def out(name):
-    return os.path.join(str(PLAN.outdir), name)
+    return os.path.join(OUTDIR, name)
 
 
 def each(pattern, **wildcards):
@@ -77,8 +78,10 @@ def model_settings(*keys):
     def of(wildcards):
         topics = MODELS[wildcards.model].topics
         chosen = [key for key in keys if topics or key not in ("n_topics", "c_grid", "restarts")]
-        options = SETTINGS.get(wildcards.model, {})
-        return settings(*chosen, literal=PLAN.literal, options=options)(wildcards)
+        more = {"literal": PLAN.literal, "options": SETTINGS.get(wildcards.model, {})}
+        if "n_topics" in chosen:
+            more["own_counts"] = "n_topics" in SETTINGS["from_preset"]
+        return settings(*chosen, **more)(wildcards)
 
     return of
 

@@ -80,6 +80,7 @@ rule brain_maps:
         ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),
     output:
         **tables("maps"),
+        **only_if("bsl" in PLAN.models, tables("clusters")),
         **only_if(TOPIC_MODELS, tables("proportions", "loadings")),
         peaks=shown(out("tables/peaks.tsv"), "peaks", "Topics and maps"),
         folder=directory(out("maps")),

@@ -1,7 +1,7 @@
 from cogstruct import archive
 from cogstruct.data.atlas import read_atlas
 from cogstruct.data.study import Study
-from cogstruct.evaluation.brain_maps import index_table, peak_table, write_maps
+from cogstruct.evaluation.brain_maps import cluster_table, index_table, peak_table, write_maps
 from cogstruct.evaluation.loadings import loading_table, proportion_table
 from cogstruct.files import atomic
 from cogstruct.run.handover import load_ontology
@@ -12,7 +12,11 @@ with step() as job:
     study = Study.load(job.input.study)
     map_sets = [archive.load(file) for file in [*job.input.refits, job.input.significant]]
     write_table(job.output.maps, index_table(map_sets))
-    write_table(job.output.peaks, peak_table(map_sets, read_atlas(**job.params[0])))
+    atlas = read_atlas(**job.params[0])
+    write_table(job.output.peaks, peak_table(map_sets, atlas))
+    for found in map_sets:
+        if found["model"] == "bsl":
+            write_table(job.output.clusters, cluster_table(found, atlas))
     if topic_sets := [found for found in map_sets if "proportions" in found]:
         ontology = load_ontology(job.input.ontology) if job.input.ontology else None
         labels = study.table["label"].to_numpy(str)

@@ -10,6 +10,6 @@ from cogstruct.tables import write_table
 
 with step() as job:
     design, stacks = Design.load(job.input.design), read_stacks(job.input.stacks)
-    evidence = weigh_evidence(design, stacks, Study.load(job.input.study).zeros, **job.params[0])
+    evidence = weigh_evidence(design, stacks, Study.load(job.input.study), **job.params[0])
     write_table(job.output.table, pd.DataFrame([evidence.pop("test")]))
     archive.save(job.output.significant, evidence)

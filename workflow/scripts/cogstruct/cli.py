@@ -53,7 +53,8 @@ def decode(model: str, maps: list[str], dof: float | None) -> None:
     from cogstruct.decoder import Decoder
     from cogstruct.tables import to_tsv
 
-    decoder, rows, problems = Decoder.load(model), [], []
+    decoder, rows = Decoder.load(model), []
+    problems: list[str] = []
     for path in maps:
         try:
             rows += decoder.decode_file(path, dof)

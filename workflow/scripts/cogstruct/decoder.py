@@ -61,7 +61,7 @@ class Decoder:
                 {"image": name} | self.decode(row) for name, row in zip(names, rows, strict=True)
             ]
         volume, grid = read_volume(path, dof=dof), Grid(self.mask.shape, self.affine)
-        covered = np.mean(coverage(volume, grid, self.zeros)[self.mask] > FULL / 4)
+        covered = np.mean(coverage(volume, [grid], self.zeros)[0][self.mask] > FULL / 4)
         return [
             {"image": str(path)} | self.decode(resample(volume, grid)[self.mask], float(covered))
         ]
@@ -84,6 +84,8 @@ class Decoder:
         if self.topic_names:
             names = [name.removeprefix("topic ") for name in self.topic_names]
             row |= _columns("topic_", names, self.estimator.transform(values)[0])
+        if len(concepts := getattr(self.estimator, "concept_names_", ())):
+            row |= _columns("concept_", concepts, self.estimator.predict_concepts(values)[0])
         return row | {"flags": "; ".join(self.novelty.flags(values, covered))}
 
 

@@ -13,7 +13,7 @@ MIN_COVERAGE = 0.9
 
 
 class Novelty(BaseEstimator):
-    """Knows the training maps' range of scales, and how much of a new person their main axes explain."""
+    """The training maps' range of scales, and how much of a new map their main axes explain."""
 
     def fit(self, values: np.ndarray, subjects: np.ndarray) -> Self:
         low, high = np.percentile(_scales(values), [1, 99])

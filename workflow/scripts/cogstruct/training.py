@@ -8,9 +8,11 @@ The model takes map values (maps × voxels) and has:
 
 - ``predict`` and, to classify, ``classes_`` and ``decision_function`` (maps × classes, also for
   two classes) or a calibrated ``predict_proba``;
-- ``transform`` (topic proportions) and ``topic_maps()`` (topics × voxels, signed), if it has topics;
+- ``transform`` (proportions) and ``topic_maps()`` (topics × voxels, signed), if it has topics;
 - ``coef_`` (classes × voxels, or voxels), if it is a linear decoder;
 - ``diagnostics()``, a row of fits.tsv with ``converged`` and ``collapsed``.
+
+A module may also define ``topic_counts(training)``, to use in place of the preset's.
 """
 
 from collections.abc import Iterator, Sequence

@@ -57,7 +57,7 @@ def _check_ontology(path: str, listing: Listing) -> None:
     if listing.outcome == "target":
         raise InputError(f"{path}: an ontology describes labels, not a target. Leave it out.")
     if labels := {str(entry.outcome) for entry in listing.entries if entry.outcome}:
-        ontology = read_ontology(path, labels)
+        ontology = read_ontology(path, labels, listing.notes)
         if bare := list(ontology.index[~ontology.any(axis=1)]):
             listing.notes.append(f"The ontology gives no concept to {some(bare)}.")
 

@@ -1,5 +1,6 @@
 """List the statistical maps of a BIDS derivatives folder: one statistic, space and level."""
 
+import glob
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -64,12 +65,12 @@ def list_folder(folder: Path, source: Source) -> Listing:
 
 def _find(listing: Listing) -> list[StatMap]:
     maps, n_group = [], 0
-    for path in sorted(listing.origin.rglob("*_statmap.nii*")):
-        name = path.relative_to(listing.origin)
-        hidden = any(part.startswith(".") for part in name.parts)
-        if hidden or not path.name.endswith((".nii", ".nii.gz")):
+    # Unlike pathlib's, this glob follows linked folders and skips hidden files.
+    found = glob.glob("**/*_statmap.nii*", root_dir=listing.origin, recursive=True)  # noqa: PTH207
+    for name in map(Path, sorted(found)):
+        if not name.name.endswith((".nii", ".nii.gz")):
             continue
-        entities = dict(part.split("-", 1) for part in path.name.split("_") if "-" in part)
+        entities = dict(part.split("-", 1) for part in name.name.split("_") if "-" in part)
         if "contrast" not in entities:  # Such as a map of the model's residuals.
             continue
         if subjects := SUBJECT_IN_PATH.findall(name.as_posix()):

@@ -14,7 +14,7 @@ from cogstruct.data.measures import Measures
 MIN_PROBES = 30  # With fewer, shares say more about the probes than about the maps.
 COVER_REFUSED = 0.5
 COVER_NOTED = 0.9
-DISPLACED = 0.2
+DISPLACED = 0.15
 
 
 def check_coverage(maps: list[Measures]) -> Iterator[str]:
@@ -36,17 +36,20 @@ def check_coverage(maps: list[Measures]) -> Iterator[str]:
     whole = [one for one in maps if not _has_gap(one)]
     whole_count = np.median([_count(one.core) for one in whole]) if whole else 0
     signed = np.mean([_is_signed(one) for one in maps]) > 0.5
+    beyond, size = np.median([(one.beyond_brain, one.millilitres) for one in maps], axis=0)
     for members in classes.values():
         expected = _covered_by([one.core for one in members], 0.5) if len(members) > 2 else usual
         for one in members:
             of_class, of_study = _share(one.core, expected), _share(one.core, usual)
             cut = _has_gap(one) or (signed and not _is_signed(one))
+            # Another field of view shows more of the brain; a displaced map spills out of it.
+            spills = one.beyond_brain > beyond + 0.02 and one.millilitres < 1.3 * size
             if cut and _count(one.core) < COVER_NOTED * whole_count:
                 yield one.entry.problem(
                     "looks thresholded: unlike the other maps, it has no small values, or only "
                     "one sign. List the unthresholded map (in FEAT, stats/zstat)."
                 )
-            elif max(of_study, _share(anywhere, one.lattice)) < 1 - DISPLACED:
+            elif spills and max(of_study, _share(anywhere, one.lattice)) < 1 - DISPLACED:
                 yield one.entry.problem(
                     f"does not line up with the other maps: it misses {1 - of_study:.0%} of "
                     "their brain, and has data where they have none. Normalize it as they were."

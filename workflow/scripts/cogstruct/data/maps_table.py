@@ -13,6 +13,7 @@ from cogstruct.errors import InputError
 
 SPM_FRAME = re.compile(r"(.*\.(?:nii|img)),(\d+)")  # SPM's way to name a volume, counting from 1.
 SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 BLANKS = ("", "n/a", "na")
 
 
@@ -75,6 +76,12 @@ def _filled(table: Table, column: str, problems: list[str]) -> list[str]:
                 f"{table.place(row)}: {column} is {fault}. Fill it in, or remove the row."
             )
             texts[row] = ""
+        elif CONTROL.search(text):
+            problems.append(
+                f"{table.place(row)}: {column} is {text!r}, with a line break, tab or other "
+                "control character in it. Type it again."
+            )
+            texts[row] = ""
     return texts
 
 
@@ -112,6 +119,8 @@ def _add_images(listing: Listing, table: Table) -> None:
     )
     volumes = _numbers(table, volume_column, problems, BLANKS)
     dofs = _numbers(table, dof_column, problems, (*BLANKS, "inf"))
+    if 1 in volumes and 0 not in volumes:
+        listing.notes.append("No row takes volume 0. Volumes count from 0, so 1 is the second.")
     unconverted = [text.casefold() == "inf" for text in table.texts(dof_column or column)]
     for entry, image in zip(listing.entries, _filled(table, column, problems), strict=True):
         volume, entry.image = volumes[entry.row], image

@@ -8,14 +8,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from cogstruct.data.listing import some
 from cogstruct.data.tables import NUMBER, Table, column_key, read_rows
 from cogstruct.errors import InputError
 
-PRESENT = {"1", "1.0", "1,0", "1.00", "1,00", "true", "yes", "x"}
-ABSENT = {"0", "0.0", "0,0", "0.00", "0,00", "false", "no"}
+WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
 
 
-def read_ontology(path: str | Path, labels: Iterable[str]) -> pd.DataFrame:
+def read_ontology(
+    path: str | Path, labels: Iterable[str], notes: list[str] | None = None
+) -> pd.DataFrame:
     """A 0/1 row for each of the maps' labels, sorted, and a column per concept that one has."""
     wanted = sorted(set(labels))
     table = read_rows(Path(path).expanduser(), ["label", "concept"])
@@ -27,6 +29,13 @@ def read_ontology(path: str | Path, labels: Iterable[str]) -> pd.DataFrame:
             close = get_close_matches(label.casefold(), spare, n=1)
             remedy = f"Add it, or respell {spare[close[0]]!r} to match." if close else "Add it."
             problems.append(f"{path}: no row has the maps' label {label!r}. {remedy}")
+    # In a list, a misspelt label would cost the real one a concept without a trace.
+    letters = {_letters(label): label for label in wanted if label in concepts}
+    for label in spare.values():
+        if meant := letters.get(_letters(label)):
+            problems.append(f"{path}: {label!r} is almost the label {meant!r}. Spell them alike.")
+    if spare and notes is not None:
+        notes.append(f"No map has these labels of the ontology: {some(sorted(spare.values()))}.")
     names = sorted(set().union(*(concepts.get(label, ()) for label in wanted)))
     if not names and not problems:
         problems.append(f"{path}: none of the maps' labels has a concept. Give them some.")
@@ -48,7 +57,7 @@ def _read_concepts(table: Table, wanted: set[str], problems: list[str]) -> dict[
     if concept is None or concept in marks:
         return _read_matrix(table, label, others, problems)
     for column in marks:
-        if {"0", "false", "no"} & {text.casefold() for text in table.texts(column)}:
+        if 0 in map(_mark, table.texts(column)):
             problems.append(
                 f"{table.path}: the column {column!r} seems to switch pairs off. List only the "
                 "pairs that hold, in two columns."
@@ -59,9 +68,22 @@ def _read_concepts(table: Table, wanted: set[str], problems: list[str]) -> dict[
     return concepts
 
 
+def _letters(label: str) -> str:
+    return re.sub(r"[\s_]", "", label.casefold())
+
+
+def _mark(text: str) -> float | None:
+    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else WORDS.get(text.casefold())
+
+
 def _holds_marks(table: Table, column: str) -> bool:
-    texts = [text.casefold() for text in table.texts(column) if text]
-    return 2 * sum(text in PRESENT | ABSENT for text in texts) >= len(texts)
+    texts = [text for text in table.texts(column) if text]
+    return 2 * sum(_mark(text) in (0, 1) for text in texts) >= len(texts)
+
+
+def _describes(texts: list[str]) -> bool:
+    """Words alone describe the labels, as their tasks' names do. A lone sign is meant as a mark."""
+    return all(_mark(text) is None and len(text) != 1 for text in texts)
 
 
 def _read_pairs(
@@ -89,22 +111,15 @@ def _read_matrix(
     for name, count in Counter(names).items():
         if count > 1:
             problems.append(f"{table.path}: {count} columns are named {name!r}. Keep one.")
-    # A column with no digit or mark at all describes the label, as the name of its task does.
-    cells = {name: [text.casefold() for text in table.texts(name)] for name in names}
-    cells = {
-        name: texts
-        for name, texts in cells.items()
-        if any(text in PRESENT or NUMBER.match(text) for text in texts)
-    }
+    cells = {name: texts for name in names if not _describes(texts := table.texts(name))}
     # Where others are written as 0, an empty cell is more likely forgotten than meant.
-    explicit = any(text in ABSENT for texts in cells.values() for text in texts)
-    allowed = PRESENT | ABSENT | (set() if explicit else {""})
+    explicit = any(0 in map(_mark, texts) for texts in cells.values())
     concepts: dict[str, set[str]] = {}
     for row, label in enumerate(table.texts(label_column)):
         for name, texts in cells.items():
-            if texts[row] not in allowed:
+            if _mark(texts[row]) not in (0, 1) and (texts[row] or explicit):
                 problems.append(f"{table.place(row)}: {name} is {texts[row]!r}. Write 0 or 1.")
-        present = {name for name, texts in cells.items() if texts[row] in PRESENT}
+        present = {name for name, texts in cells.items() if _mark(texts[row]) == 1}
         if not label:
             problems.append(f"{table.place(row)}: the label is empty. Fill it in.")
         elif concepts.setdefault(label, present) != present:

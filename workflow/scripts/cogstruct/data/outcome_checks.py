@@ -18,6 +18,7 @@ def check_outcomes(listing: Listing, folds: int) -> Iterator[str]:
         if entry.outcome is not None:
             people[entry.outcome].add(entry.subject or entry.place)
     everyone = set().union(*people.values())
+    yield from _check_spelling(listing)
     _note_lookalikes("subjects", everyone, listing.notes)
     if len(people) == 1:
         yield (
@@ -39,6 +40,18 @@ def check_outcomes(listing: Listing, folds: int) -> Iterator[str]:
             return
         for label in sorted(classes):
             yield from _check_count(listing, f"the class {label!r}", classes[label], folds)
+
+
+def _check_spelling(listing: Listing) -> Iterator[str]:
+    """One person under two spellings would land on both sides of a fold."""
+    first: dict[str, str] = {}
+    for entry in listing.entries:
+        other = first.setdefault("".join(entry.subject.casefold().split()), entry.subject)
+        if other != entry.subject and entry.subject != entry.image:
+            yield (
+                f"{entry.place}: the subject {entry.subject!r} differs from {other!r} only in case "
+                "or spaces. Spell one person alike, and two people differently."
+            )
 
 
 def _check_count(listing: Listing, group: str, n_subjects: int, folds: int) -> Iterator[str]:

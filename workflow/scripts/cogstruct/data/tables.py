@@ -19,6 +19,8 @@ from cogstruct.errors import InputError
 DELIMITERS = "\t;,|"  # A tie goes to the first: commas are common inside cells.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+# Thousands that cannot be decimals: 1,234.5 or 1.234,5 or 1 234.
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
 MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -63,7 +65,7 @@ class Table:
         self, columns: Sequence[str], problems: list[str], blanks: Collection[str] = ()
     ) -> np.ndarray:
         """Rows x columns. A cell that is no number is NaN and, unless in `blanks`, a problem."""
-        cells = [[text.replace("−", "-") for text in self.texts(column)] for column in columns]
+        cells = [[_plain(text) for text in self.texts(column)] for column in columns]
         commas = [text for texts in cells for text in texts if "," in text]
         points = any("." in text for texts in cells for text in texts)
         decimal_comma = (self.delimiter == ";" and bool(commas) and not points) or any(
@@ -80,6 +82,12 @@ class Table:
                 else:
                     values[i, j] = float(text.replace(",", "."))
         return values
+
+
+def _plain(text: str) -> str:
+    text = text.replace("−", "-")
+    grouped = GROUPED.fullmatch(text)
+    return text.replace(grouped[1], "") if grouped and not NUMBER.fullmatch(text) else text
 
 
 def _number_fault(text: str, thousands: str) -> str | None:

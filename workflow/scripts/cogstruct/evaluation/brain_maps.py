@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from nibabel.affines import apply_affine
 
 from cogstruct.data.volume import Volume
 from cogstruct.evaluation.reliability import RELIABLE
@@ -75,6 +76,28 @@ def peak_table(map_sets: Sequence[MapSet], atlas: Atlas | None) -> pd.DataFrame:
             peaks = list(clusters(volume, np.abs(values).max() / 2, atlas))[:DESCRIPTIVE_PEAKS]
         rows += [entry | peak for peak in peaks]
     return pd.DataFrame(rows, columns=PEAK_COLUMNS)
+
+
+def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
+    """The Gaussian clusters of BSL's prior, in millimetres."""
+    rows, steps = [], found["affine"][:3, :3]
+    for cluster in found["clusters"]:
+        centre = apply_affine(found["affine"], cluster["centre"])
+        covariance = steps @ cluster["covariance"] @ steps.T
+        region = atlas.name_at(centre, abs(steps).max() / 2) if atlas else ""
+        shape = (*np.sqrt(covariance.diagonal()), *covariance[np.triu_indices(3, 1)])
+        rows.append(
+            (
+                found["names"][cluster["output"]],
+                *centre,
+                *shape,
+                cluster["weight"],
+                cluster["share"],
+                region,
+            )
+        )
+    shape_columns = ["sd_x", "sd_y", "sd_z", "cov_xy", "cov_xz", "cov_yz"]
+    return pd.DataFrame(rows, columns=["name", *"xyz", *shape_columns, "weight", "share", "region"])
 
 
 def _each_map(map_sets: Sequence[MapSet]) -> Iterator[tuple[MapSet, dict[str, Any], np.ndarray]]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cogstruct.data.study import Study
 from cogstruct.evaluation.design import Design
 from cogstruct.evaluation.folds import blind_splits, is_label
 from cogstruct.evaluation.permutation import ALPHA, decoding_test, permuted_orders, voxel_test
@@ -14,7 +15,7 @@ N_FOLDS = 5
 
 
 def weigh_evidence(
-    design: Design, stacks: list[Stack], zeros: str, permutations: int, seed: int
+    design: Design, stacks: list[Stack], study: Study, permutations: int, seed: int
 ) -> dict[str, Any]:
     stack = min(stacks, key=lambda stack: abs((stack.voxel_size or 0) - TEST_VOXEL_SIZE))
     everything = np.arange(len(design.outcome))
@@ -32,7 +33,7 @@ def weigh_evidence(
         for train, test in blind_splits(design.subjects, N_FOLDS, seed)
     )
     decoding = decoding_test(
-        folds, design.outcome, orders, "none" if zeros == "value" else "voxels"
+        folds, design.outcome, orders, "none" if study.zeros == "value" else "voxels"
     )
     columns = columns_of(everything)
     r, p_values = voxel_test(
@@ -48,5 +49,5 @@ def weigh_evidence(
         "columns": columns,
         "reliability": {},
         "maps": {"significant": significant},
-        "names": np.unique(design.outcome).tolist() if is_label(design.outcome) else ["target"],
+        "names": np.unique(design.outcome).tolist() if is_label(design.outcome) else [study.column],
     }

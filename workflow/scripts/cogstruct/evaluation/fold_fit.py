@@ -20,13 +20,14 @@ class FoldFit:
         fold: str,
         inner_folds: int,
         n_topics: Sequence[int | None] = (None,),
+        own_counts: bool = False,
         progress: Callable[[int, int], None] = lambda done, total: None,
         **settings: Any,
     ) -> None:
         self.training, columns = design.training(stack, design.training_rows(fold), **settings)
         rows = design.held_out_rows(fold)
         self.held_out, self.truth = stack.take(rows, columns), design.outcome[rows]
-        self.n_topics, self.progress = n_topics, progress
+        self.n_topics, self.own_counts, self.progress = n_topics, own_counts, progress
         self.splits: Splits = []
         if not self.training.literal:
             outcome, subjects = self.training.outcome, self.training.subjects
@@ -35,20 +36,21 @@ class FoldFit:
     def starts(self) -> Starts:
         """The LDA fits that the three discrete models begin from."""
         starts: dict[str, Any] = {}
-        for training in self._per_topic_count():
+        for training in self._at_each(self.n_topics):
             starts |= fit_starts(MODELS["lda"].load().starts, training, self.splits)
         return starts
 
     def trials(self, name: str, starts: Starts) -> list[Trial]:
         model, trials = MODELS[name], []
-        for training in self._per_topic_count():
+        own = self.own_counts and getattr(model.load(), "topic_counts", None)
+        for training in self._at_each(own(self.training) if own else self.n_topics):
             if training.literal:
                 trials += literal_trials(model, training, self.held_out, self.truth, starts)
             else:
                 trials += nested_trials(model, training, self.held_out, self.splits, starts)
         return trials
 
-    def _per_topic_count(self) -> Iterator[Training]:
-        for done, count in enumerate(self.n_topics, 1):
+    def _at_each(self, counts: Sequence[int | None]) -> Iterator[Training]:
+        for done, count in enumerate(counts, 1):
             yield replace(self.training, n_topics=count)
-            self.progress(done, len(self.n_topics))
+            self.progress(done, len(counts))

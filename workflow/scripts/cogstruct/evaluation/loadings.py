@@ -26,7 +26,7 @@ def proportion_table(refits: Sequence[dict[str, Any]], maps: pd.DataFrame) -> pd
 def loading_table(
     refits: Sequence[dict[str, Any]], labels: np.ndarray, ontology: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """A class's loading is its mean proportion; a concept's, that of its classes less the others'."""
+    """A class loads by its mean proportion; a concept, by its classes' less the others'."""
     parts = []
     for refit in refits:
         classes = pd.DataFrame(class_means(refit["proportions"], labels), np.unique(labels))

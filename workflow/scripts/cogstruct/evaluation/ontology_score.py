@@ -22,7 +22,7 @@ def ontology_score(means: np.ndarray, ontology: np.ndarray) -> float:
 def ontology_table(
     models: Mapping[str, np.ndarray], ontology: np.ndarray, permutations: int, seed: int
 ) -> pd.DataFrame:
-    """Models' class means beside references that use no brain data; each against shuffled classes."""
+    """Models beside references that use no brain data; each also against shuffled classes."""
     n_classes, n_concepts = ontology.shape
     references = {
         "uniform topics": np.ones(ontology.shape),

@@ -36,7 +36,7 @@ def decoding_test(
     orders: np.ndarray,
     scaling: str,
 ) -> dict[str, Any]:
-    """Refit kernel ridge under each permutation. A fold is (training rows, test rows, all values)."""
+    """Refit ridge under each permutation. A fold is (training rows, test rows, all values)."""
     targets = _targets(outcome)
     predicted = np.zeros(orders.shape)
     for train, test, values in folds:

@@ -19,6 +19,7 @@ from cogstruct.space.stack import Stack
 from cogstruct.training import Training
 
 MAX_EMBEDDED = 3000
+BSL_MAPS = {"weight_sd": "coef_std_", "prior_variance": "prior_variance_"}
 
 
 def refit(
@@ -40,6 +41,7 @@ def refit(
         affine=training.affine,
         feature_names=list(compress(study.feature_names, columns)),
     )
+    description["names"] = description["names"] or [study.column]
     place = {"model": name, "mask": training.mask, "affine": training.affine, "columns": columns}
     return decoder, description | place | {"fit": _record(name, ALL, stack, choice, fitted)}
 
@@ -69,9 +71,15 @@ def _describe(model: Model, fitted: Any, training: Training, settings: str) -> d
     parts = [training.subset(np.flatnonzero(halves == half), restarts=1) for half in (1, 2)]
     first, second = (_maps(model, fit_chosen(model, part, settings), part) for part in parts)
     if not model.topics:
-        names = fitted.classes_.tolist() if hasattr(fitted, "classes_") else ["target"]
+        names = fitted.classes_.tolist() if hasattr(fitted, "classes_") else []
         reliability = {kind: map_reliability(first[kind], second[kind]) for kind in maps}
-        return {"maps": maps, "reliability": reliability, "names": names}
+        maps |= {
+            kind: np.atleast_2d(getattr(fitted, name))
+            for kind, name in BSL_MAPS.items()
+            if hasattr(fitted, name)
+        }
+        clusters = getattr(fitted, "clusters_", [])
+        return {"maps": maps, "reliability": reliability, "names": names, "clusters": clusters}
     proportions = fitted.transform(training.values)
     numbered = [f"topic {k + 1}" for k in range(proportions.shape[1])]
     return {
@@ -88,12 +96,16 @@ def _describe(model: Model, fitted: Any, training: Training, settings: str) -> d
 def _maps(model: Model, fitted: Any, training: Training) -> dict[str, np.ndarray]:
     if model.topics:
         return {"topics": fitted.topic_maps()}
-    weights = np.atleast_2d(fitted.coef_)
+    responses = getattr(fitted, "decision_function", fitted.predict)(training.values)
+    responses = responses.reshape(len(responses), -1)
     if hasattr(fitted, "classes_"):
-        responses = fitted.decision_function(training.values)
-    else:
-        responses = fitted.predict(training.values)
-    return {"weights": weights, "patterns": activation_patterns(training.values, responses)}
+        # Only differences between classes decide; scikit-learn gives two classes one column.
+        responses = responses * [-1, 1] if responses.shape[1] == 1 else responses
+        responses = responses - responses.mean(axis=1, keepdims=True)
+    return {
+        "weights": np.atleast_2d(fitted.coef_),
+        "patterns": activation_patterns(training.values, responses),
+    }
 
 
 def _embed(proportions: np.ndarray, seed: int) -> np.ndarray:

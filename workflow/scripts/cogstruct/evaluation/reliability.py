@@ -38,7 +38,7 @@ def topic_reliability(
 
 
 def activation_patterns(values: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    """Haufe et al. (2014): how each voxel covaries with a decoder's output, per SD of that output."""
+    """Haufe et al. (2014): how each voxel covaries with a decoder's standardised output."""
     responses = responses.reshape(len(values), -1)
     responses = normalize(responses - responses.mean(axis=0), axis=0)
     return responses.T @ (values - values.mean(axis=0)) / np.sqrt(len(values))

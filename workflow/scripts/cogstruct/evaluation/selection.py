@@ -13,7 +13,7 @@ def gather(files: Iterable[str], literal: bool) -> pd.DataFrame:
     """A row per trial, with ``tuned`` (best at its topic count) and ``selected`` (best of all)."""
     trials = pd.DataFrame([trial for file in files for trial in archive.load(file)])
     trials["n_topics"] = trials["n_topics"].astype("Int64")
-    merit = _mean_over_folds(trials) if literal else trials["validation"]
+    merit = _mean_over_folds(trials) if literal else _validation(trials)
     for flag, within in {"tuned": ["n_topics"], "selected": []}.items():
         groups = [trials[column] for column in ("model", "fold", *within)]
         trials[flag] = trials.index.isin(merit.groupby(groups, dropna=False).idxmax())
@@ -40,4 +40,9 @@ def _candidate(trials: pd.DataFrame) -> pd.Series:
 
 
 def _mean_over_folds(trials: pd.DataFrame) -> pd.Series:
-    return trials["validation"].groupby(_candidate(trials)).transform("mean")
+    return _validation(trials).groupby(_candidate(trials)).transform("mean")
+
+
+def _validation(trials: pd.DataFrame) -> pd.Series:
+    """A model that tunes itself has one candidate, and no score for it."""
+    return trials["validation"].fillna(0)

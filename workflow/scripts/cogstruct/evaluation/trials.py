@@ -57,10 +57,8 @@ def nested_trials(
     model: Model, training: Training, held_out: np.ndarray, splits: Splits, starts: Starts
 ) -> list[Trial]:
     """Only the candidate that inner validation picks meets the held-out maps."""
-    if model.self_tuning:
-        trials = [{"n_topics": None, "settings": "{}", "validation": 0.0, "spread": None}]
-    else:
-        trials = validate(model, training, splits, starts)
+    only: Trial = {"n_topics": None, "settings": "{}", "validation": np.nan, "spread": None}
+    trials = [only] if model.self_tuning else validate(model, training, splits, starts)
     best = max(trials, key=lambda trial: trial["validation"])
     training = replace(training, starts=starts.get(f"{training.n_topics}", ()))
     fitted = fit_chosen(model, training, best["settings"])

@@ -64,7 +64,7 @@ class Linear(BaseEstimator):
     converged_: bool = True
 
     def with_weights(self, coef: np.ndarray, intercept: Any, **fitted: Any) -> Self:
-        vars(self).update(coef_=coef, intercept_=np.asarray(intercept), **fitted)
+        self.__dict__.update(coef_=coef, intercept_=np.asarray(intercept), **fitted)
         return self
 
     def on_raw_values(self, scaler: Scaler) -> Self:

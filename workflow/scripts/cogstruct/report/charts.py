@@ -157,7 +157,7 @@ def _heatmap(
     axes.set(xlabel=x, ylabel=y, title=heading, ylim=(len(rows), 0))
     if cell > 0.3:
         for (row, column), value in np.ndenumerate(table.to_numpy()):
-            colour = "white" if mesh.norm(value) > 0.55 else "black"
+            colour = "white" if value > 0.55 * mesh.get_clim()[1] else "black"
             axes.text(
                 column + 0.5,
                 row + 0.5,

@@ -61,10 +61,9 @@ def _against_chance(results: Results, best: Any) -> str:
     test = results.tables["permutation"].iloc[0]
     evidence = f"permutation test, p = {test['p_value']:.2g}, {test['n_permutations']} permutations"
     if has_signal(results):
-        return f"The maps predict {results.run['column']} better than chance ({evidence})."
+        return f"The maps predict {results.outcome} better than chance ({evidence})."
     verdict = (
-        f"No evidence that the maps predict {results.run['column']} better than chance"
-        f" ({evidence})."
+        f"No evidence that the maps predict {results.outcome} better than chance ({evidence})."
     )
     if best["low"] > best["chance"]:
         return (

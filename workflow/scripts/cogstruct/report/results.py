@@ -37,6 +37,8 @@ class Results:
         self.literal = self.config["preset"] == "paper"
         self.spatial = not self.config["features"]
         self.classifies = self.run["outcome"] == "label"
+        column = self.run["column"]
+        self.outcome = f"the {column}" if column.lower() in ("label", "target") else column
         self.metric = "accuracy" if self.classifies else "r2"
 
     def rows(self, table: str, **equal: object) -> pd.DataFrame:

@@ -15,7 +15,8 @@ MAX_VOXELS = 40_000_000  # over all maps, so that a fine grid cannot make the pa
 def viewer_data(results: Results) -> dict[str, Any]:
     leading = (results.featured(), "bsl", "outcome")
     kinds = sorted(results.map_kinds(), key=lambda pair: pair[0] not in leading)
-    groups, n_voxels = [], 0
+    groups: list[dict[str, Any]] = []
+    n_voxels = 0
     for model, kind in kinds:
         data, affine = results.volumes(model, kind)
         if groups and (n_voxels := n_voxels + data.size) > MAX_VOXELS:

@@ -33,7 +33,8 @@ def resolve(config: dict[str, Any], schema_file: str | Path) -> dict[str, Any]:
     if problems := list(_problems(config, schema)):
         raise InputError(*problems)
     preset = PRESETS[config["preset"]]
-    config |= {key: value for key, value in preset.items() if config[key] is None}
+    config["from_preset"] = [key for key in preset if config[key] is None]
+    config |= {key: preset[key] for key in config["from_preset"]}
     config |= {key: sorted(set(config[key])) for key in ("voxel_sizes", "n_topics", "c_grid")}
     if not (config["maps"] or config["features"]):
         config["dataset"] = config["dataset"] or "demo"

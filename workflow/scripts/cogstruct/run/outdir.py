@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import IO
 
@@ -51,6 +52,17 @@ def check_outdir(plan: Plan) -> None:
             f"{outdir} holds the results of {owner['input']} ({owner['column']}). "
             f"{remedy}, or delete this one."
         )
+
+
+def without_braces(outdir: Path) -> str:
+    """Snakemake takes braces in a path for wildcards, so such a folder is reached by a link."""
+    if not {"{", "}"} & set(str(outdir)):
+        return str(outdir)
+    link = Path(".snakemake", sha256(bytes(outdir.resolve())).hexdigest()[:16])
+    link.parent.mkdir(exist_ok=True)
+    if not link.is_symlink():
+        link.symlink_to(outdir.resolve())
+    return str(link)
 
 
 def claim_outdir(plan: Plan) -> IO[str]:

@@ -6,12 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import cogstruct
 from cogstruct.data.datasets import find_dataset
 from cogstruct.data.study import Study
 from cogstruct.run.plan import PATH_KEYS
 
-LIBRARIES = ("numpy", "scipy", "pandas", "sklearn", "nibabel", "nilearn", "matplotlib")
+LIBRARIES = ("cogstruct", "numpy", "scipy", "pandas", "sklearn", "nibabel", "nilearn", "matplotlib")
 
 
 def provenance(config: dict[str, Any], study: Study, resampler: str | None) -> dict[str, Any]:
@@ -30,7 +29,6 @@ def provenance(config: dict[str, Any], study: Study, resampler: str | None) -> d
         "notes": study.notes,
         "resampler": resampler,
         "versions": {
-            "cogstruct": cogstruct.__version__,
             "python": platform.python_version(),
             **versions,
         },

@@ -25,7 +25,7 @@ class Grid(NamedTuple):
 
     def at(self, voxel_size: float) -> "Grid":
         """The same box in cubic voxels, as FLIRT lays it: the first voxel keeps its centre."""
-        counts = np.floor(self.shape * self.spacing / voxel_size + 1e-4)
+        counts = np.floor(self.spacing * self.shape / voxel_size + 1e-4)
         return _las_grid(np.maximum(counts, 1), np.full(3, voxel_size), self.affine[:3, 3])
 
 

@@ -15,7 +15,7 @@ class Atlas(NamedTuple):
     names: Mapping[int, str]
 
     def name_at(self, position: np.ndarray, reach: float) -> str:
-        """The nearest region within ``reach`` mm: a coarse voxel's centre may just miss the cortex."""
+        """The nearest region within ``reach`` mm: a coarse voxel's centre may miss the cortex."""
         data, affine = self.regions
         centre = apply_affine(np.linalg.inv(affine), position)
         steps = np.ceil(reach / voxel_sizes(affine))
@@ -34,7 +34,7 @@ def clusters(
 ) -> Iterator[dict[str, Any]]:
     """Connected voxels of one sign beyond ``threshold``, the highest peak first."""
     data, affine = volume
-    found = []
+    found: list[tuple[Any, int]] = []
     for sign in (1, -1):
         labels, count = ndimage.label(sign * data > threshold)
         peaks = ndimage.maximum_position(sign * data, labels, range(1, count + 1))

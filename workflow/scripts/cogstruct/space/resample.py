@@ -36,11 +36,6 @@ def resample(volume: Volume, grid: Grid, background: float | None = None) -> np.
     )
 
 
-def fraction_within(support: Volume, grid: Grid) -> np.ndarray:
-    """How much of each voxel of ``grid`` the non-zero part of ``support`` fills."""
-    return resample(Volume((support.data != 0).astype(np.float32), support.affine), grid, 0.0)
-
-
 @lru_cache(maxsize=256)
 def _blur_matrix(n: int, ratio: float) -> np.ndarray:
     sigma = 0.425 * ratio

@@ -1,9 +1,10 @@
 """All maps of a study on one grid, at each voxel size."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import count, cycle
 from pathlib import Path
 
 import numpy as np
@@ -74,26 +75,31 @@ def write_stacks(
     regions = search_regions(mask, grids)
     program = find_flirt(resampler)
 
-    def pieces(row: int) -> Iterator[tuple[str, np.ndarray]]:
-        volume = study.read(row)
-        images = (
-            run_flirt(program, volume, grids) if program else [resample(volume, g) for g in grids]
-        )
-        for i, (image, grid, region) in enumerate(zip(images, grids, regions, strict=True)):
-            yield f"{i}.values", image[region]
-            if study.zeros == "missing":
-                yield f"{i}.covered", coverage(volume, grid, study.zeros)[region]
+    n_maps, done = len(study.table), count(1)
+    kinds = ("values", "covered") if study.zeros == "missing" else ("values",)
+    names = [f"{i}.{kind}" for kind in kinds for i in range(len(grids))]
+    for name in names:
+        (folder / name).touch()
 
-    n_maps = len(study.table)
-    with ExitStack() as cleanup:
-        pool, files = ThreadPoolExecutor(threads), {}
-        cleanup.callback(pool.shutdown, cancel_futures=True)
-        for done, arrays in enumerate(pool.map(lambda row: dict(pieces(row)), range(n_maps)), 1):
-            for name, array in arrays.items():
-                if name not in files:
-                    files[name] = cleanup.enter_context((folder / name).open("wb"))
-                files[name].write(array.tobytes())
-            progress(done, n_maps)
+    def write_rows(rows: np.ndarray) -> None:
+        with ExitStack() as opened:
+            files = [opened.enter_context((folder / name).open("r+b")) for name in names]
+            for row, volume in study.read_many(rows):
+                images = (
+                    run_flirt(program, volume, grids)
+                    if program
+                    else [resample(volume, grid) for grid in grids]
+                )
+                if "covered" in kinds:
+                    images += coverage(volume, grids, study.zeros)
+                for file, image, region in zip(files, images, cycle(regions)):
+                    content = image[region].tobytes()
+                    file.seek(int(row) * len(content))
+                    file.write(content)
+                progress(next(done), n_maps)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(write_rows, np.array_split(np.arange(n_maps), threads)))
     layouts = [
         {"voxel_size": size, "region": region, "affine": grid.affine}
         for size, region, grid in zip(sizes, regions, grids, strict=True)

@@ -16,8 +16,10 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/input.smk"
 include: "workflow/rules/space.smk"
 include: "workflow/rules/fit.smk"
+include: "workflow/rules/concepts.smk"
 include: "workflow/rules/results.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/simulation.smk"
 
 
 rule all:

@@ -4,7 +4,7 @@
 # --- Input (docs/input.md). With none of the first three, the simulated demo runs.
 maps: null # a table with a row per map, or a BIDS derivatives folder
 features: null # a table with a row per map and a column per parcel or component
-dataset: null # demo, woo2014, localizer or neurovault:ID
+dataset: null # demo, demo-regression, woo2014, localizer or neurovault:ID
 ontology: null # which concepts each label involves
 mask: null # where voxels may be taken; by default the MNI152 brain
 atlas: null # an image of numbered regions, to name peaks
@@ -33,6 +33,24 @@ voxel_sizes: null # the sweep. quick: 20, 10.59, 7.2. Else the paper's ten, down
 n_topics: null # quick: 10, 20, 40. Else 20, 40, 60, 80, 100
 c_grid: null # the topic classifiers' C. quick: 0.1 to 100. Else 0.001 to 1000
 restarts: null # quick: 2. Else 5
+
+# --- The parts of the concept model (docs/concept-model.md). Strengths are chosen on training maps.
+concept:
+  smoothness: true
+  sparsity: true
+  symmetry: true
+  named_topics: true # with an ontology: tie topics to its concepts
+  concept_target: true # with an ontology: learn to predict a map's concepts
+
+# --- The parts of BSL's prior (docs/bsl.md)
+bsl:
+  smoothness: true
+  sparsity: true
+
+# --- The target bsl_simulation
+bsl_simulation:
+  sizes: [50, 100, 200, 400] # training images
+  repeats: 10
 
 # --- The size of the simulated study
 demo:

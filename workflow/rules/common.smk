@@ -31,6 +31,9 @@ FOLDS = [str(fold + 1) for fold in range(SETTINGS["folds"])]
 TOPIC_MODELS = [name for name in PLAN.models if MODELS[name].topics]
 # A model that was trained on the ontology is not scored on recovering it.
 RECOVERING = [name for name in TOPIC_MODELS if PLAN.has_ontology and not MODELS[name].uses_ontology]
+NAMES_CONCEPTS = (
+    "concept" in PLAN.models and PLAN.has_ontology and SETTINGS["concept"]["concept_target"]
+)
 
 
 wildcard_constraints:
@@ -107,6 +110,7 @@ def result_files():
     """What figures and page may show: this run's results, and none left by an earlier one."""
     producers = [rules.audit, rules.scores, rules.permutation, rules.brain_maps]
     producers += only_if(RECOVERING, [rules.ontology_score])
+    producers += only_if(NAMES_CONCEPTS, [rules.concept_prediction])
     files = [str(file) for producer in producers for file in producer.output]
     return {
         "tables": [file for file in files if file.endswith(".tsv")],

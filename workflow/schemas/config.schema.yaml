@@ -30,6 +30,27 @@ properties:
   n_topics: &topic_counts { type: [array, "null"], minItems: 1, items: { type: integer, minimum: 2 } }
   c_grid: { type: [array, "null"], minItems: 1, items: { type: number, exclusiveMinimum: 0 } }
   restarts: &count { type: [integer, "null"], minimum: 1 }
+  concept:
+    type: object
+    additionalProperties: false
+    properties:
+      smoothness: &switch { type: boolean }
+      sparsity: *switch
+      symmetry: *switch
+      named_topics: *switch
+      concept_target: *switch
+  bsl:
+    type: object
+    additionalProperties: false
+    properties:
+      smoothness: *switch
+      sparsity: *switch
+  bsl_simulation:
+    type: object
+    additionalProperties: false
+    properties:
+      sizes: { type: array, minItems: 1, uniqueItems: true, items: { type: integer, minimum: 30 } }
+      repeats: { type: integer, minimum: 2 }
   demo:
     type: object
     additionalProperties: false

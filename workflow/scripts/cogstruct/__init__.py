@@ -14,6 +14,9 @@ _HOMES = {
     "MedLDA": "topics.medlda",
     "MMNB": "topics.mmnb",
     "DMMNB": "topics.dmmnb",
+    "ConceptModel": "concepts.model",
+    "BSLRegressor": "bsl.regression",
+    "BSLClassifier": "bsl.classification",
 }
 __all__ = list(_HOMES)
 

@@ -29,6 +29,17 @@ MODELS = {
     "mmnb": Model("MMNB + SVM", "topics.mmnb", LABEL, topics=True),
     "dmmnb": Model("D-MMNB", "topics.dmmnb", LABEL, topics=True),
     "medlda": Model("MedLDA", "topics.medlda", LABEL, topics=True, from_lda=True),
+    "concept": Model(
+        "Concept model",
+        "concepts.candidates",
+        LABEL,
+        topics=True,
+        calibrated=True,
+        uses_ontology=True,
+    ),
+    "bsl": Model(
+        "BSL", "bsl.candidates", LABEL + TARGET, self_tuning=True, calibrated=True, spatial=True
+    ),
     "svm": Model("Linear SVM", "linear.svm", LABEL, baseline=True),
     "logistic": Model("Logistic regression", "linear.logistic", LABEL, baseline=True),
     "shrinkage_lda": Model("Shrinkage LDA", "linear.shrinkage_lda", LABEL, baseline=True),

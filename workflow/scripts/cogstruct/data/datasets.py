@@ -13,6 +13,7 @@ class Dataset:
     module: str
     credit: str
     n_maps: int  # Roughly, for memory requests.
+    n_outputs: int = 10  # Classes, as roughly.
     outcome: str = "label"
     has_ontology: bool = False
     simulated: bool = False
@@ -23,13 +24,23 @@ DATASETS = {
         "cogstruct.data.simulated",
         "Simulated by cogstruct. No person was scanned.",
         n_maps=240,
+        n_outputs=8,
         has_ontology=True,
+        simulated=True,
+    ),
+    "demo-regression": Dataset(
+        "cogstruct.data.simulated_regression",
+        "Simulated by cogstruct. No person was scanned.",
+        n_maps=126,
+        n_outputs=1,
+        outcome="target",
         simulated=True,
     ),
     "woo2014": Dataset(
         "cogstruct.data.public.woo2014",
         "Woo et al. 2014, Nature Communications 5:5380; from cocoanlab/khbm2019_RSA_tutorial.",
         n_maps=236,
+        n_outputs=4,
     ),
     "localizer": Dataset(
         "cogstruct.data.public.localizer",

@@ -32,12 +32,16 @@ class Survey:
     column: str
     files: list[str]
     n_maps: int
+    n_outputs: int  # classes, or 1 for a target
 
 
 def survey(source: Source) -> Survey:
     """What is predicted, and from which files. Faults in single rows are left to the audit."""
     listing = list_maps(source)
-    return Survey(listing.outcome, listing.column, listing.files(), len(listing.entries))
+    n_outputs = (
+        len({entry.outcome for entry in listing.entries}) if listing.outcome == "label" else 1
+    )
+    return Survey(listing.outcome, listing.column, listing.files(), len(listing.entries), n_outputs)
 
 
 def list_maps(source: Source) -> Listing:

@@ -8,7 +8,7 @@ import numpy as np
 from cogstruct import archive
 from cogstruct.data.study import Study
 from cogstruct.errors import InputError
-from cogstruct.evaluation.folds import assign_folds, is_label
+from cogstruct.folds import assign_folds, is_label
 from cogstruct.space.stack import NO_VOXELS, Stack
 from cogstruct.training import Training
 

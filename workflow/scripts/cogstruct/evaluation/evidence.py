@@ -6,8 +6,8 @@ import numpy as np
 
 from cogstruct.data.study import Study
 from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.folds import blind_splits, is_label
 from cogstruct.evaluation.permutation import ALPHA, decoding_test, permuted_orders, voxel_test
+from cogstruct.folds import blind_splits, is_label
 from cogstruct.space.stack import NO_VOXELS, Stack
 
 TEST_VOXEL_SIZE = 8.0

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.folds import Splits, inner_splits
 from cogstruct.evaluation.trials import Starts, Trial, fit_starts, literal_trials, nested_trials
+from cogstruct.folds import Splits, inner_splits
 from cogstruct.registry import MODELS
 from cogstruct.space.stack import Stack
 from cogstruct.training import Training

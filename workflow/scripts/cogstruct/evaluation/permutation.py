@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cogstruct.evaluation.folds import is_label
+from cogstruct.folds import is_label
 from cogstruct.linear.decoder import Scaler
 
 RIDGE = 1.0  # fixed in advance, on maps scaled to a mean squared norm of 1

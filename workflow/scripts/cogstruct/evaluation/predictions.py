@@ -40,7 +40,16 @@ def fit_table(trials: pd.DataFrame, refits: Sequence[dict[str, Any]]) -> pd.Data
         for trial in trials[trials["tuned"]].to_dict("records")
     ]
     table = pd.DataFrame([*rows, *refits])
-    whole = ["n_topics", "selected", "converged", "collapsed", "n_iter", "topics_used"]
+    whole = [
+        "n_topics",
+        "selected",
+        "converged",
+        "collapsed",
+        "n_iter",
+        "topics_used",
+        "n_clusters",
+        "structured",
+    ]
     return table.astype({column: "Int64" for column in whole if column in table})
 
 

@@ -9,10 +9,10 @@ from sklearn.manifold import TSNE
 from cogstruct.data.study import Study
 from cogstruct.decoder import Decoder
 from cogstruct.evaluation.design import ALL, Design
-from cogstruct.evaluation.folds import assign_folds
 from cogstruct.evaluation.ontology_score import class_means
 from cogstruct.evaluation.reliability import activation_patterns, map_reliability, topic_reliability
 from cogstruct.evaluation.trials import fit_chosen
+from cogstruct.folds import assign_folds
 from cogstruct.novelty import Novelty
 from cogstruct.registry import MODELS, Model
 from cogstruct.space.stack import Stack
@@ -96,14 +96,16 @@ def _describe(model: Model, fitted: Any, training: Training, settings: str) -> d
 def _maps(model: Model, fitted: Any, training: Training) -> dict[str, np.ndarray]:
     if model.topics:
         return {"topics": fitted.topic_maps()}
-    responses = getattr(fitted, "decision_function", fitted.predict)(training.values)
-    responses = responses.reshape(len(responses), -1)
+    weights = np.atleast_2d(fitted.coef_)
+    if hasattr(fitted, "decision_function"):  # it may scale each map first
+        responses = fitted.decision_function(training.values)
+    else:
+        responses = training.values @ weights.T
     if hasattr(fitted, "classes_"):
-        # Only differences between classes decide; scikit-learn gives two classes one column.
-        responses = responses * [-1, 1] if responses.shape[1] == 1 else responses
+        # Only differences between classes decide.
         responses = responses - responses.mean(axis=1, keepdims=True)
     return {
-        "weights": np.atleast_2d(fitted.coef_),
+        "weights": weights,
         "patterns": activation_patterns(training.values, responses),
     }
 

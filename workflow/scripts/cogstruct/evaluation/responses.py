@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from cogstruct.evaluation.folds import is_label
+from cogstruct.folds import is_label
+from cogstruct.linear.temperature import fit_temperature
 
 # ``predicted``, and either ``scores`` (maps × classes) or, where the model has its own, ``sd``.
 Response = dict[str, np.ndarray]
@@ -53,16 +53,7 @@ def fit_spread(response: Response, truth: np.ndarray, classes: np.ndarray | None
     """From validation maps: the softmax temperature that fits best, or the error's SD."""
     if classes is None:
         return float(np.sqrt(np.mean((response["predicted"] - truth) ** 2))) or 1e-12
-    scores = response["scores"]
-    unit = scores.std(axis=1).mean() or 1.0
-    # Soft targets, as Platt's, keep the temperature above 0 when no map is missed.
-    doubt = 1 / (len(truth) + 2)
-    targets = (1 - doubt) * (truth[:, None] == classes) + doubt / len(classes)
-
-    def loss(log_spread: float) -> float:
-        return -(targets * log_softmax(scores / (unit * np.exp(log_spread)), axis=1)).sum()
-
-    return float(unit * np.exp(minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 0.01}).x))
+    return fit_temperature(response["scores"], truth[:, None] == classes)[0]
 
 
 def with_uncertainty(response: Response, spread: float | None) -> Response:

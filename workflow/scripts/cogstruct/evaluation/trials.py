@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from cogstruct.evaluation.folds import Splits
 from cogstruct.evaluation.responses import (
     Response,
     classes_of,
@@ -18,6 +17,7 @@ from cogstruct.evaluation.responses import (
     respond,
     with_uncertainty,
 )
+from cogstruct.folds import Splits
 from cogstruct.registry import Model
 from cogstruct.training import Training
 

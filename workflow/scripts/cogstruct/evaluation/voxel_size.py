@@ -1,12 +1,12 @@
-"""The voxel size: the coarsest whose linear decoder is within one standard error of the best."""
+"""The voxel size: the coarsest whose SVM is within a standard error of the best, or ridge's best."""
 
 from typing import Any
 
 import numpy as np
 
 from cogstruct.evaluation.design import ALL, Design
-from cogstruct.evaluation.folds import as_splits, inner_splits, is_label
 from cogstruct.evaluation.trials import validate
+from cogstruct.folds import as_splits, inner_splits, is_label
 from cogstruct.registry import MODELS
 from cogstruct.space.stack import NO_VOXELS, Stack
 
@@ -42,7 +42,10 @@ def sweep(
     if not sizes:
         raise NO_VOXELS
     top = max(sizes, key=lambda size: size["score"])
-    chosen = next(size for size in sizes if size["score"] >= top["score"] - top["se"])
+    # Ridge scores much the same at any size, so the coarsest would always pass for a target,
+    # and leave the sparse models little to work with.
+    slack = top["se"] if is_label(outcome) else 0
+    chosen = next(size for size in sizes if size["score"] >= top["score"] - slack)
     return [size | {"selected": int(size is chosen)} for size in sizes]
 
 

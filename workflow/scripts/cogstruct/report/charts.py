@@ -54,7 +54,7 @@ def voxel_size(results: Results) -> Figure:
         label="chosen",
     )
     axes.set(xlabel="Voxel size (mm)", ylabel=f"Validation {_named(results)}")
-    axes.legend()
+    figure.legend(loc="outside upper center", ncols=2, fontsize=8)
     return figure
 
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from cogstruct.report import brains, charts
 from cogstruct.report.results import Results
-from cogstruct.report.style import STYLE
+from cogstruct.report.style import STYLE, save
 
 Drawing = Callable[[Results], Figure]
 
@@ -46,9 +46,4 @@ def draw_all(results: Results, folder: Path, workers: int) -> None:
 def _draw(results: Results, drawings: dict[str, Drawing], folder: Path) -> None:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="once"):
         for name, drawing in drawings.items():
-            figure = drawing(results)
-            if results.run["simulated"]:
-                figure.text(0.995, 0.003, "Simulated data", ha="right", va="bottom", fontsize=6)
-            figure.savefig(folder / f"{name}.png")
-            figure.set_layout_engine("none")  # laid out already
-            figure.savefig(folder / f"{name}.svg", metadata={"Date": None})
+            save(drawing(results), folder / name, results.run["simulated"])

@@ -35,6 +35,7 @@ def findings(results: Results) -> list[str]:
         *opening,
         *_others(results, best),
         *_topics(results),
+        *_concepts(results),
         *_ontology(results),
         *_fits(results),
     ]
@@ -104,6 +105,18 @@ def _topics(results: Results) -> Iterator[str]:
         yield (
             f"Refitted on all maps, {title(model)} has {len(topics)} topics, of which "
             f"{int(topics['reliable'].sum())} come back in two disjoint halves of the subjects."
+        )
+
+
+def _concepts(results: Results) -> Iterator[str]:
+    if "concepts" not in results.tables:
+        return
+    for level, rows in results.tables["concepts"].groupby("held_out"):
+        scores = rows.set_index("method")["auc"]
+        yield (
+            f"For a {level} that it never saw, the concept model ranked the concepts with an AUC of "
+            f"{scores['concept model']:.2f}; ridge reached {scores['ridge']:.2f}, and the best guess "
+            f"without any map {max(0.5, rows['auc'][rows['uses_maps'] == 0].max()):.2f}."
         )
 
 

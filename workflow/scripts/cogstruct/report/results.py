@@ -35,6 +35,7 @@ class Results:
         self.models: list[str] = self.config["models"]
         self.topic_models = [name for name in self.models if MODELS[name].topics]
         self.literal = self.config["preset"] == "paper"
+        self.has_ontology = self.run["has_ontology"]
         self.spatial = not self.config["features"]
         self.classifies = self.run["outcome"] == "label"
         column = self.run["column"]

@@ -1,5 +1,6 @@
 """One look for every figure: print sizes, and colours that survive colour blindness."""
 
+from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -39,3 +40,12 @@ def short(name: str, limit: int = 40) -> str:
 def room_for(names: list[str]) -> float:
     """Inches that the longest name takes."""
     return 0.075 * max(len(short(name)) for name in names)
+
+
+def save(figure: Figure, stem: Path, simulated: bool) -> None:
+    """As PNG and as SVG."""
+    if simulated:
+        figure.text(0.995, 0.003, "Simulated data", ha="right", va="bottom", fontsize=6)
+    figure.savefig(f"{stem}.png")
+    figure.set_layout_engine("none")  # laid out already
+    figure.savefig(f"{stem}.svg", metadata={"Date": None})

@@ -14,7 +14,17 @@ from cogstruct.run.plan import PATH_KEYS, Plan
 
 OWNER = "work/owner.json"
 # A run replaces these, with all that is in them.
-MANAGED = ("data", "figures", "maps", "models", "tables", "work", "report.html", "provenance.json")
+MANAGED = (
+    "bsl_simulation",
+    "data",
+    "figures",
+    "maps",
+    "models",
+    "tables",
+    "work",
+    "report.html",
+    "provenance.json",
+)
 
 
 def identity(plan: Plan) -> dict[str, str]:

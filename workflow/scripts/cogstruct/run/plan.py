@@ -32,11 +32,15 @@ class Plan:
             named = next((key for key in ("label", "target") if config[key]), None)
             self.outcome = named or self.dataset.outcome
             self.column = config[self.outcome] or self.outcome
-            self.n_maps = config["demo"]["maps"] or self.dataset.n_maps
+            size = config["demo"] if self.dataset.simulated else {}
+            self.n_outputs = size.get("tasks") or self.dataset.n_outputs
+            each = size.get("subjects") or self.dataset.n_maps // self.dataset.n_outputs
+            self.n_maps = size.get("maps") or each * self.n_outputs
         else:
             found, table = survey(given), Path(config["maps"] or config["features"]).absolute()
             name = table.name if table.is_dir() else table.parent.resolve().name
             self.outcome, self.column, self.n_maps = found.outcome, found.column, found.n_maps
+            self.n_outputs = found.n_outputs
             self.files = [Path(file) for file in found.files]
         if self.column.lower() != self.outcome:
             name = f"{name}-{self.column}"

@@ -22,6 +22,7 @@ def provenance(config: dict[str, Any], study: Study, resampler: str | None) -> d
     return {
         "config": config,
         "simulated": bool(dataset and dataset.simulated),
+        "has_ontology": bool(config["ontology"] or (dataset and dataset.has_ontology)),
         "credit": dataset and dataset.credit,
         "outcome": study.outcome,
         "column": study.column,

@@ -31,7 +31,8 @@ class MarginSolver:
         """Step until the duality gap is small, by ``tol``; say whether it is."""
         Y = self.labels
         # ADMM converges for any step; this one kept it quick from C = 1e-3 to 1e3.
-        step = 0.7 / np.sqrt(C * Z.var(axis=0).sum() + 1e-6)
+        curvature = C * Z.var(axis=0).sum() + 1e-6
+        step = 0.7 / np.sqrt(curvature) + 0.2 / curvature
         ridge = np.linalg.solve(np.eye(Z.shape[1]) / (step * C) + Z.T @ Z, Z.T)
         for iteration in range(1, max_iter + 1):
             pull = (Y - self.duals) / step

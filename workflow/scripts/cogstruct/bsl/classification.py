@@ -1,0 +1,108 @@
+"""Bayesian structure learning for classes, by the Laplace approximation."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import softmax
+from scipy.stats import qmc
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from cogstruct.bsl.base import BSL
+from cogstruct.bsl.evidence import INTERCEPT_VARIANCE, Softmax
+from cogstruct.errors import InputError
+from cogstruct.linear.temperature import fit_temperature
+
+N_DRAWS = 1024
+
+
+class BSLClassifier(ClassifierMixin, BSL):
+    """Multinomial logistic regression with a prior per class; maps have a row per class.
+
+    The parameters and attributes are those of ``BSL``. ``random_state`` scrambles the points over
+    which probabilities are averaged; None counts as 0, so that every fit is repeatable.
+    """
+
+    def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        """``groups`` names each map's person. Without it, that is judged from the maps."""
+        X, y = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        if len(self.classes_) < 2:
+            raise InputError("BSLClassifier needs two classes, but the labels hold 1 class.")
+        return self._fit_validated(X, y, groups)
+
+    def _calibrate(self, fits: Iterable[tuple[Any, np.ndarray, np.ndarray]]) -> tuple[float, float]:
+        """Where classes separate, Laplace's mode lies far too near 0 for its variance."""
+        scores, members = [], []
+        for fit, X, y in fits:
+            known = fit.classes_[:, None] == self.classes_
+            scores.append(np.log(fit.predict_proba(X) @ known + 1e-9))
+            members.append(y[:, None] == self.classes_)
+        return fit_temperature(np.vstack(scores), np.vstack(members))
+
+    def _fit(self, X: np.ndarray, y: np.ndarray) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        likelihood = Softmax(np.eye(len(self.classes_))[:, codes])
+        values, _, evidence = self._fit_prior(X, likelihood)
+        self.coef_ = self.weights_ / self.scale_
+        self.offsets_ = INTERCEPT_VARIANCE * evidence.residuals.sum(axis=1)
+        self.intercept_ = self.offsets_ - self.coef_ @ self.center_
+        self._keep_posterior(np.c_[values, np.ones(len(values))], likelihood)
+        normal = qmc.MultivariateNormalQMC(np.zeros(len(self.classes_)), rng=self.random_state or 0)
+        self.draws_ = normal.random(N_DRAWS)
+        return self
+
+    def latent(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The classes' latent responses: maps × classes, and a covariance for each map."""
+        values = self._scaled(X)
+        own, shared = [], []
+        for output, factor in enumerate(self.factors_):
+            spread = self._times_prior(values, output)
+            projected = np.c_[spread, np.full(len(values), INTERCEPT_VARIANCE)] @ self.axes_.T
+            shared.append(projected @ factor.T)
+            explained = np.vecdot(shared[-1][:, : len(self.sizes_)], projected * self.sizes_)
+            own.append(np.vecdot(values, spread) + INTERCEPT_VARIANCE - explained)
+        stacked = np.stack(shared, axis=1)
+        covariances = stacked @ stacked.mT + np.transpose(own)[:, None] * np.eye(len(own))
+        return values @ self.weights_.T + self.offsets_, covariances
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        """The softmax, averaged over the latent responses' posterior, at the temperature ``spread_``."""
+        means, covariances = self.latent(X)
+        power, vectors = np.linalg.eigh(covariances)
+        roots = vectors * np.sqrt(power.clip(0))[:, None] @ vectors.mT
+        averages = np.array(
+            [
+                softmax(mean + self.draws_ @ root, axis=1).mean(axis=0)
+                for mean, root in zip(means, roots, strict=True)
+            ]
+        )
+        return softmax(np.log(averages + 1e-300) / self.spread_, axis=1)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def _keep_posterior(self, values: np.ndarray, likelihood: Softmax) -> None:
+        """With G_j = L⁻¹ E_j X, block (j, k) of Xᵀ R X is δ_jk (Σ G)ᵀ G_j − G_jᵀ G_k.
+
+        Each G_j is kept on the principal axes of their sum, so that no row is anyone's map.
+        """
+        curvature, tall = likelihood.curvature, len(values) > values.shape[1]
+        rotation, self.sizes_, self.axes_ = np.linalg.svd(curvature.factor.T @ values, tall)
+        self.factors_ = rotation.T @ curvature.whitened()[1] @ (values @ self.axes_.T)
+        sds = []
+        for output, factor in enumerate(self.factors_):
+            # Xᵀ R_jj X on the axes, as a sum of squares
+            power, vectors = np.linalg.eigh(
+                self.sizes_[:, None] * factor[: len(self.sizes_)] - factor.T @ factor
+            )
+            rows = (vectors * np.sqrt(power.clip(0))).T @ self.axes_[:, :-1]
+            explained = np.sum(self._times_prior(rows, output) ** 2, axis=0)
+            sds.append(np.sqrt((self.prior_variance_[output] - explained / self.scale_**2).clip(0)))
+        self.coef_std_ = np.array(sds)
+        # Half the size, which matters with many classes; the variances need few digits.
+        self.factors_ = self.factors_.astype(np.float32)

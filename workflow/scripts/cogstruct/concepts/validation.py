@@ -1,0 +1,72 @@
+"""Loadings of maps that the topics were not made from.
+
+A training map lies too near its own class's mean, so its loadings would flatter every setting and
+every probability. Here each map is read by topics and noise from other people.
+"""
+
+import numpy as np
+
+from cogstruct.concepts.noise import Classes, class_means
+from cogstruct.concepts.readout import class_weights, non_negative, scores
+from cogstruct.concepts.shaping import Shaper, Strengths
+from cogstruct.folds import Splits
+from cogstruct.linear.temperature import fit_temperature
+
+ENOUGH_MAPS = 1500  # once this many are held out, further folds add only time
+
+
+class CrossFit:
+    def __init__(self, values: np.ndarray, codes: np.ndarray, splits: Splits) -> None:
+        self.n_classes = codes.max() + 1
+        means, counts = class_means(values, codes, self.n_classes), np.bincount(codes)
+        self.log_prior = np.log(counts / len(codes))
+        self.parts, held_out = [], []
+        for train, test in splits:
+            if sum(map(len, held_out)) >= ENOUGH_MAPS and len(
+                set(codes[np.concatenate(held_out)])
+            ) == len(counts):
+                break
+            classes = Classes(values[train], codes[train], self.n_classes)
+            absent = ~np.isin(np.arange(self.n_classes), codes[train])
+            classes.means[absent] = means[absent]
+            self.parts.append((classes, values[test]))
+            held_out.append(test)
+        self.rows = np.concatenate(held_out)
+        self.codes = codes[self.rows]
+        self.folds = np.repeat(np.arange(len(held_out)), [len(rows) for rows in held_out])
+
+    def full_rank(self, ridge: float) -> tuple[float, float]:
+        """With a topic per class: the temperature, which is the noise's variance, and the loss."""
+        parts = []
+        for classes, values in self.parts:
+            whitened = classes.whiten(classes.means, ridge)
+            parts.append(values @ whitened.T - np.vecdot(whitened, classes.means) / 2)
+        return self._calibrate(np.vstack(parts))
+
+    def loadings(
+        self, mixing: np.ndarray, ridge: float, shaper: Shaper, strengths: Strengths
+    ) -> np.ndarray:
+        return np.vstack(
+            [
+                non_negative(
+                    values, *classes.projection(shaper(mixing @ classes.means, strengths), ridge)
+                )
+                for classes, values in self.parts
+            ]
+        )
+
+    def calibration(self, loadings: np.ndarray) -> tuple[float, float]:
+        """The temperature and the loss of the classifier on ``loadings``, itself cross-validated."""
+        folds = self.folds if self.folds.any() else np.arange(len(self.folds)) % 2
+        held_out = np.empty((len(loadings), self.n_classes))
+        for fold in np.unique(folds):
+            weights = class_weights(
+                loadings[folds != fold], self.codes[folds != fold], self.n_classes
+            )
+            held_out[folds == fold] = scores(loadings[folds == fold], weights)
+        return self._calibrate(held_out)
+
+    def _calibrate(self, held_out: np.ndarray) -> tuple[float, float]:
+        return fit_temperature(
+            held_out.astype(float), np.eye(self.n_classes)[self.codes], self.log_prior
+        )

@@ -45,7 +45,7 @@ class BSL(BaseEstimator):
     structured_
         False if the model fell back on ridge, since that did better on left-out people.
     spread_
-        The factor on the predictive SD, or the probabilities' temperature, that suited those people.
+        The factor on the predictive SD, or the temperature, that suited those people.
     smoothness_
         Outputs × axes: the SD in voxels of the Gaussian correlation between weights.
     clusters_

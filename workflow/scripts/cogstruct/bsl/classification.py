@@ -70,7 +70,7 @@ class BSLClassifier(ClassifierMixin, BSL):
         return values @ self.weights_.T + self.offsets_, covariances
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        """The softmax, averaged over the latent responses' posterior, at the temperature ``spread_``."""
+        """The softmax averaged over the latent posterior, at the temperature ``spread_``."""
         means, covariances = self.latent(X)
         power, vectors = np.linalg.eigh(covariances)
         roots = vectors * np.sqrt(power.clip(0))[:, None] @ vectors.mT

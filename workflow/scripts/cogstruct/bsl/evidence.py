@@ -50,7 +50,7 @@ class Gaussian:
 
     def __call__(self, kernels: Sequence[np.ndarray], parameters: np.ndarray) -> Evidence:
         n, noise = len(self.target), np.exp(parameters[0])
-        # Adding 1/n lifts the mean's direction to an eigenvalue of 1 + σ², which is taken out again.
+        # Adding 1/n lifts the mean's eigenvalue to 1 + σ², which is then taken out.
         inverse, log_det = invert(kernels[0] + noise * np.eye(n) + 1 / n)
         precision, log_det = inverse - 1 / (n * (1 + noise)), log_det - np.log1p(noise)
         a = precision @ self.target

@@ -113,9 +113,9 @@ class Search:
 
         def stop_when_settled(intermediate_result: Any) -> None:
             history.append(best[0].objective)
-            if len(history) > PATIENCE and history[-1] - history[
-                -1 - PATIENCE
-            ] < PATIENCE * TOLERANCE * len(priors):
+            recent = history[-1 - PATIENCE :]
+            enough = PATIENCE * TOLERANCE * len(priors)
+            if len(recent) > PATIENCE and recent[-1] - recent[0] < enough:
                 raise StopIteration
 
         options = {"maxiter": self.max_iter, "maxls": 5}

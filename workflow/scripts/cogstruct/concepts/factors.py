@@ -87,10 +87,10 @@ def sparse_basis(
     tied: np.ndarray,
     negativity: float = NEGATIVITY,
 ) -> tuple[np.ndarray, float, bool]:
-    """Q such that the topics Q⁻¹ ``maps`` are sparse and their class loadings, ``usage`` Q, are ≥ 0.
+    """Q such that the topics Q⁻¹ ``maps`` are sparse and the class loadings ``usage`` Q are ≥ 0.
 
-    This is independent component analysis under a Laplace-like density, with penalties on
-    negative and on unselective loadings. The ``tied`` columns of ``start`` may change only in length.
+    This is independent component analysis under a Laplace-like density, with penalties on negative
+    and on unselective loadings. The ``tied`` columns of ``start`` may change only in length.
     """
     directions = start / np.linalg.norm(start, axis=0)
 

@@ -20,11 +20,11 @@ class CrossFit:
         self.n_classes = codes.max() + 1
         means, counts = class_means(values, codes, self.n_classes), np.bincount(codes)
         self.log_prior = np.log(counts / len(codes))
-        self.parts, held_out = [], []
+        self.parts = []
+        held_out: list[np.ndarray] = []
         for train, test in splits:
-            if sum(map(len, held_out)) >= ENOUGH_MAPS and len(
-                set(codes[np.concatenate(held_out)])
-            ) == len(counts):
+            so_far = codes[np.concatenate(held_out)] if held_out else codes[:0]
+            if len(so_far) >= ENOUGH_MAPS and len(set(so_far)) == len(counts):
                 break
             classes = Classes(values[train], codes[train], self.n_classes)
             absent = ~np.isin(np.arange(self.n_classes), codes[train])
@@ -56,7 +56,7 @@ class CrossFit:
         )
 
     def calibration(self, loadings: np.ndarray) -> tuple[float, float]:
-        """The temperature and the loss of the classifier on ``loadings``, itself cross-validated."""
+        """The temperature and loss of the classifier on ``loadings``, itself cross-validated."""
         folds = self.folds if self.folds.any() else np.arange(len(self.folds)) % 2
         held_out = np.empty((len(loadings), self.n_classes))
         for fold in np.unique(folds):

@@ -22,7 +22,7 @@ from cogstruct.linear.decoder import Scaler, row_space
 from cogstruct.space.stack import Stack
 from cogstruct.training import Training
 
-# With many conditions, each meets only some folds' people, so that a level takes about this many fits.
+# Of many conditions, each meets only some folds' people, so that all take about this many fits.
 FITS_PER_LEVEL = 36
 RIDGES = (0.01, 0.1, 1.0, 10.0, 100.0)
 USE_MAPS = ("concept model", "ridge")

@@ -1,4 +1,4 @@
-"""The voxel size: the coarsest whose SVM is within a standard error of the best, or ridge's best."""
+"""The voxel size: the coarsest within a standard error of the SVM's best, or ridge's best."""
 
 from typing import Any
 

@@ -114,9 +114,9 @@ def _concepts(results: Results) -> Iterator[str]:
     for level, rows in results.tables["concepts"].groupby("held_out"):
         scores = rows.set_index("method")["auc"]
         yield (
-            f"For a {level} that it never saw, the concept model ranked the concepts with an AUC of "
-            f"{scores['concept model']:.2f}; ridge reached {scores['ridge']:.2f}, and the best guess "
-            f"without any map {max(0.5, rows['auc'][rows['uses_maps'] == 0].max()):.2f}."
+            f"For a {level} that it never saw, the concept model ranked the concepts with an AUC of"
+            f" {scores['concept model']:.2f}; ridge reached {scores['ridge']:.2f}, and the best"
+            f" guess without any map {max(0.5, rows['auc'][rows['uses_maps'] == 0].max()):.2f}."
         )
 
 

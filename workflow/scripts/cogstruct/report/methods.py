@@ -106,7 +106,10 @@ def _data(results: Results) -> Iterator[str]:
             else "voxel size at which ridge regression did best"
         )
         chosen = _listed(sorted(set(sizes["voxel_size"][sizes["selected"] == 1])), "or")
-        yield f"Of {_listed(sizes['voxel_size'].unique())} mm, each fold took the {choice} ({chosen} mm)."
+        yield (
+            f"Of {_listed(sizes['voxel_size'].unique())} mm, each fold took the {choice} ({chosen}"
+            " mm)."
+        )
 
 
 def _models(results: Results) -> Iterator[str]:
@@ -127,15 +130,19 @@ def _models(results: Results) -> Iterator[str]:
             else ""
         )
         yield (
-            f"Variational fits kept the best bound of {config['restarts']} start{'s' * (config['restarts'] > 1)}, with the"
-            f" number of topics chosen from {_listed(config['n_topics'])}{penalty}."
+            f"Variational fits kept the best bound of {config['restarts']}"
+            f" start{'s' * (config['restarts'] > 1)}, with the number of topics chosen from"
+            f" {_listed(config['n_topics'])}{penalty}."
         )
     if "concept" in results.models:
         counts = results.rows("tuning", model="concept")["n_topics"].unique()
         yield f"The concept model's number of topics was chosen from {_listed(counts)}."
         yield from _concept_parts(results)
     if "bsl" in results.models and (plain := _without_structure(results)):
-        yield f"In {plain} BSL fits, smoothness and clusters did not help in left-out people, and were dropped."
+        yield (
+            f"In {plain} BSL fits, smoothness and clusters did not help in left-out people, and"
+            " were dropped."
+        )
     if baselines := [text for name, text in named.items() if MODELS[name].baseline]:
         yield f"As baselines, {_listed(baselines)} had scaling and penalty tuned on the same folds."
 
@@ -144,7 +151,10 @@ def _concept_parts(results: Results) -> Iterator[str]:
     on = [part for part, used in results.config["concept"].items() if used]
     shapes = ("smoothness", "sparsity", "symmetry") if results.spatial else ("sparsity",)
     if tuned := [part for part in on if part in shapes]:
-        yield f"The {_listed(tuned)} of its topics had their strength chosen within the training subjects."
+        yield (
+            f"The {_listed(tuned)} of its topics had their strength chosen within the training"
+            " subjects."
+        )
     uses = {"named_topics": "to name topics", "concept_target": "as a target"}
     if results.has_ontology and (used := [uses[part] for part in on if part in uses]):
         yield f"It used the ontology {_listed(used)}."

@@ -141,6 +141,21 @@ def minutes(per_megabyte):
     return lambda wildcards, attempt: costs.minutes(PLAN, per_megabyte, attempt)
 
 
+def fit_resources(wildcards):
+    """Copies of the maps, and minutes per megabyte of them."""
+    if wildcards.model == "bsl":
+        return costs.bsl_copies(PLAN), 5 * costs.bsl_minutes(PLAN) / costs.megabytes_of_maps(PLAN)
+    return 20, costs.search_size(PLAN)
+
+
+def fit_memory(wildcards, attempt):
+    return costs.memory_mb(PLAN, fit_resources(wildcards)[0], attempt)
+
+
+def fit_minutes(wildcards, attempt):
+    return costs.minutes(PLAN, fit_resources(wildcards)[1], attempt)
+
+
 def begin_run():
     global LOCK
     with plain_errors():

@@ -32,8 +32,8 @@ rule fit:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(20),
-        runtime=minutes(costs.search_size(PLAN)),
+        mem_mb=fit_memory,
+        runtime=fit_minutes,
     params:
         model_settings("n_topics", "c_grid", "restarts", "inner_folds", "seed"),
         code=model_code("fit.py"),
@@ -57,8 +57,8 @@ rule refit:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(20),
-        runtime=minutes(costs.search_size(PLAN)),
+        mem_mb=fit_memory,
+        runtime=fit_minutes,
     params:
         model_settings("restarts", "seed"),
         code=model_code("refit.py"),
@@ -80,8 +80,8 @@ rule recover:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(20),
-        runtime=minutes(costs.search_size(PLAN)),
+        mem_mb=fit_memory,
+        runtime=fit_minutes,
     params:
         model_settings("restarts", "seed"),
         code=model_code("recover.py"),

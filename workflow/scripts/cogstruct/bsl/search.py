@@ -12,9 +12,9 @@ from cogstruct.bsl.evidence import Evidence, Likelihood
 from cogstruct.bsl.kernel import Kernel
 from cogstruct.bsl.prior import Prior, usual_width
 
-# The nats that a cluster must add, by the number of axes: with more, there are more places and
-# shapes in which noise can look like one.
-CLUSTER_COST = (2.0, 2.0, 2.0, 6.0)
+# The nats that a cluster must add; with less, dense weights are taken for clusters. Labels say
+# little per map and a plane has few places to try, so there it is less: validation guards it.
+CLUSTER_COST, PLANAR_CLASS_COST = 6.0, 2.0
 WIDTHS = (0.6, 1.0, 1.8)  # of the clusters that are tried at each voxel, in usual widths
 PROPOSALS = 3  # per output and round
 ROUNDS = 6
@@ -39,7 +39,8 @@ class Search:
     def __init__(self, kernel: Kernel, likelihood: Likelihood, max_iter: int) -> None:
         self.kernel, self.likelihood, self.max_iter = kernel, likelihood, max_iter
         self.n_evaluations = 0
-        self.cost = CLUSTER_COST[sum(n > 1 for n in kernel.lattice.shape)]
+        planar = sum(n > 1 for n in kernel.lattice.shape) < 3
+        self.cost = PLANAR_CLASS_COST if planar and likelihood.n_outputs > 1 else CLUSTER_COST
 
     def diffuse(self, smooth: bool) -> State:
         unit = Prior.diffuse(self.kernel.lattice, 1e-12, 1.0, smooth)

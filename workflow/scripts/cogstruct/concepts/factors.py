@@ -40,7 +40,8 @@ def factorise(
     maps, free = (sphere @ maps).astype(np.float32), np.zeros(len(span), bool)
 
     def from_seed(seed: int) -> tuple[np.ndarray, float, bool]:
-        start = np.linalg.qr(np.random.default_rng(seed).normal(size=sphere.shape))[0]
+        # About the optimum's length. At 1, a first step of unit length can end at Q = 0.
+        start = 0.7 * np.linalg.qr(np.random.default_rng(seed).normal(size=sphere.shape))[0]
         unsigned = sparse_basis(maps, usage, start, free, negativity=0)[0]
         return sparse_basis(
             maps, usage, unsigned * np.copysign(1, np.sum((usage @ unsigned) ** 3, axis=0)), free

@@ -4,6 +4,7 @@ from cogstruct.run.plan import Plan
 
 BRAIN_MM3 = 2.2e6
 MAX_FEATURES = 2000
+BSL_LABEL, BSL_TARGET = 6e-10, 6e-10  # minutes per unit of work, from the runs in docs/speed.md
 
 
 def megabytes_of_maps(plan: Plan) -> float:
@@ -33,6 +34,27 @@ def search_size(plan: Plan) -> float:
     )
 
 
+def bsl_copies(plan: Plan) -> float:
+    """BSL's memory, in copies of the maps: per class, smoothed maps and maps × maps matrices."""
+    matrices = 10 * 8e-6 * plan.n_maps**2 / megabytes_of_maps(plan)
+    return 30 + plan.n_outputs * (3 + matrices)
+
+
+def bsl_minutes(plan: Plan) -> float:
+    """One fit. Labels take Newton steps, and are fitted again on left-out people."""
+    work = plan.n_maps**3 + plan.n_maps * megabytes_of_maps(plan) / 4e-6 / 10
+    return work * plan.n_outputs * (BSL_LABEL if plan.outcome == "label" else BSL_TARGET)
+
+
 def warnings(plan: Plan) -> list[str]:
     """Costs that grow faster than the number of maps, told before the run starts."""
-    return []
+    hours = bsl_minutes(plan) * (plan.config["folds"] / 2 + 1.25) / 60
+    if "bsl" not in plan.models or hours < 1:
+        return []
+    others = ",".join(name for name in plan.models if name != "bsl")
+    return [
+        f"BSL's time grows with the cube of the number of maps. For {plan.n_maps} maps, expect "
+        f"very roughly {hours:,.0f} core hours, and up to "
+        f"{memory_mb(plan, bsl_copies(plan), 1) / 1000:,.0f} GB per job."
+        + (f" To leave it out, add models={others}" if others else "")
+    ]

@@ -1,0 +1,56 @@
+"""The ontology score, concept prediction, reliability and activation patterns."""
+
+from itertools import permutations
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from cogstruct.evaluation.concept_prediction import auc
+from cogstruct.evaluation.ontology_score import ontology_score, ontology_table
+from cogstruct.evaluation.reliability import RELIABLE, activation_patterns, topic_reliability
+
+rng = np.random.default_rng(0)
+ONTOLOGY = (rng.random((12, 4)) < 0.4).astype(int)
+
+
+def test_the_ontology_score_is_the_best_of_all_matchings():
+    means, signs = rng.random((12, 4)), 2 * ONTOLOGY - 1
+    cosines = (
+        means.T @ signs / np.outer(np.linalg.norm(means, axis=0), np.linalg.norm(signs, axis=0))
+    )
+    best = max(np.mean((1 + cosines[range(4), order]) / 2) for order in permutations(range(4)))
+    assert ontology_score(means, ONTOLOGY) == pytest.approx(best)
+
+
+def test_only_topics_that_know_the_concepts_beat_a_shuffled_ontology():
+    models = {"informed": ONTOLOGY[:, ::-1] + 0.3 * rng.random((12, 4))}
+    p = ontology_table(models, ONTOLOGY, 99, 0).set_index("model")["p_value"]
+    assert p.to_dict() == {
+        "informed": 0.01,
+        "uniform topics": 1,
+        "class indicators": 1,
+        "true ontology": 0.01,
+    }
+
+
+def test_concept_auc_equals_scikit_learns_also_with_ties():
+    present, guesses = ONTOLOGY.T, rng.integers(3, size=(4, 12))
+    expected = [roc_auc_score(*pair) for pair in zip(present, guesses, strict=True)]
+    assert auc(guesses, present) == pytest.approx(expected)
+
+
+def test_a_topic_that_only_resembles_the_mean_map_is_unreliable():
+    common, own = 5 * rng.normal(size=500), rng.normal(size=(8, 500))
+
+    def fit():
+        return common + np.vstack([own[:6], rng.normal(size=(2, 500))])
+
+    reliability = topic_reliability(fit(), rng.permutation(fit()), rng.permutation(fit()))
+    assert (reliability >= RELIABLE).tolist() == [True] * 6 + [False] * 2
+
+
+def test_a_voxel_that_only_cancels_noise_has_a_weight_but_no_pattern():
+    signal, noise = rng.normal(size=(2, 5000))
+    values = np.column_stack([signal + noise, noise])
+    assert activation_patterns(values, values @ [1, -1])[0] == pytest.approx([1, 0], abs=0.05)

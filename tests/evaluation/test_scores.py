@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+
+from cogstruct.evaluation.scores import recall_table, score_table
+from null_studies import cross_validated, study
+
+RUNS = 100
+
+
+@pytest.mark.parametrize(
+    ("design", "signal"), [("within", 0), ("between", 0), ("between", 0.8), ("target", 0.4)]
+)
+def test_intervals_cover_the_score_in_new_people(design, signal):
+    rng = np.random.default_rng(0)
+    population, truth, _ = study(rng, design, signal, n_people=1000)
+    name, measure = ("r2", metrics.r2_score) if design == "target" else ("accuracy", None)
+    covered, widths, errors = [], [], []
+    for seed in range(RUNS):
+        rows, decoders = cross_validated(*study(rng, design, signal), seed)
+        guesses = np.concatenate([decoder(population) for decoder in decoders])
+        truths = np.tile(truth, len(decoders))
+        real = measure(truths, guesses) if measure else np.mean(truths == guesses)
+        score = score_table(rows).set_index("metric").loc[name]
+        covered.append(score["low"] <= real <= score["high"])
+        widths.append(score["high"] - score["low"])
+        errors.append(score["value"] - real)
+    assert np.mean(covered) >= 0.93
+    assert np.mean(widths) < 1.7 * 2 * 1.96 * np.std(errors)  # and not by being huge
+
+
+def test_scores_equal_scikit_learns():
+    rng = np.random.default_rng(0)
+    rows = cross_validated(*study(rng, "within", 0.3), 0)[0].iloc[::3]
+    scores, pair = score_table(rows).set_index("metric")["value"], (rows.truth, rows.predicted)
+    assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(*pair))
+    assert scores["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(*pair))
+    assert scores["calibration_error"] == pytest.approx(abs(scores["accuracy"] - 0.5))
+    recalls = recall_table(rows)["recall"].to_numpy()
+    assert recalls == pytest.approx(metrics.recall_score(*pair, average=None))
+    rows = cross_validated(*study(rng, "target", 0.3), 0)[0]
+    scores, pair = score_table(rows).set_index("metric")["value"], (rows.truth, rows.predicted)
+    assert scores["r2"] == pytest.approx(metrics.r2_score(*pair))
+    assert scores["mse"] == pytest.approx(metrics.mean_squared_error(*pair))
+
+
+def test_differences_are_paired_and_from_the_best_baseline():
+    rows = cross_validated(*study(np.random.default_rng(0), "within", 0.3), 0)[0]
+    models = [rows, rows.assign(model="svm"), rows.assign(model="logistic", predicted="a")]
+    scores = score_table(pd.concat(models)).query("metric == 'accuracy'").set_index("model")
+    assert set(scores["baseline"]) == {"svm"}
+    assert scores.loc["bsl", ["difference_low", "difference_high"]].tolist() == [0, 0]
+    assert scores.loc["logistic", "difference"] == pytest.approx(0.5 - scores.loc["svm", "value"])

@@ -1,0 +1,66 @@
+"""Each baseline, worked on the maps' span and folded back, against scikit-learn on the voxels."""
+
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
+from cogstruct.linear import elastic_net, logistic, ridge, shrinkage_lda, svm
+from cogstruct.linear.decoder import SCALINGS, Scaler
+from cogstruct.training import Training
+
+rng = np.random.default_rng(0)
+LABELS = np.array(list("aabc"))[np.arange(40) % 4]
+VALUES = (rng.normal(size=(40, 60)) + np.outer(LABELS == "b", np.ones(60))) * rng.uniform(1, 5, 60)
+NEW = 3 * rng.normal(size=(10, 60))
+TARGET = 50 + VALUES[:, :3].sum(axis=1) + rng.normal(size=40)
+
+
+def fitted(module, outcome, **chosen):
+    [(_, model)] = module.candidates(Training(VALUES, outcome, np.arange(40), chosen=chosen))
+    return model
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+@pytest.mark.parametrize(
+    ("module", "settings", "peer"),
+    [
+        (svm, {"C": 1.0}, OneVsRestClassifier(SVC(kernel="linear"))),
+        (logistic, {"C": 10.0}, LogisticRegression(C=10, tol=1e-8, max_iter=1000)),
+        (shrinkage_lda, {"shrinkage": 0.3}, LinearDiscriminantAnalysis("lsqr", 0.3)),
+    ],
+)
+def test_classifiers_agree_with_scikit_learn(module, settings, peer, scaling):
+    scaler = Scaler(VALUES, scaling)
+    expected = peer.fit(scaler(VALUES), LABELS).decision_function(scaler(NEW))
+    model = fitted(module, LABELS, scaling=scaling, **settings)
+    assert model.decision_function(NEW) == pytest.approx(expected, abs=0.01)
+
+
+def test_ridge_agrees_with_scikit_learn():
+    scaler = Scaler(VALUES, "voxels")
+    expected = Ridge(0.3).fit(scaler(VALUES), TARGET).predict(scaler(NEW))
+    assert fitted(ridge, TARGET, scaling="voxels", alpha=0.3).predict(NEW) == pytest.approx(
+        expected
+    )
+
+
+def test_elastic_net_agrees_with_scikit_learn():
+    mean, sd = VALUES.mean(axis=0), VALUES.std(axis=0)
+    values, target = (VALUES - mean) / sd, (TARGET - TARGET.mean()) / TARGET.std()
+    alpha = 0.2 * np.abs(target @ values).max() / 40 / 0.5
+    expected = ElasticNet(alpha, tol=1e-8).fit(values, target).predict((NEW - mean) / sd)
+    model = fitted(elastic_net, TARGET, scaling="voxels", l1_ratio=0.5, penalty=0.2)
+    assert model.predict(NEW) == pytest.approx(TARGET.mean() + TARGET.std() * expected, abs=0.05)
+
+
+@pytest.mark.filterwarnings("ignore:Liblinear failed")
+def test_the_svm_for_many_maps_predicts_as_the_gram_svm_does(monkeypatch):
+    values = np.random.default_rng(1).normal(size=(900, 20)) / np.sqrt(20)
+    labels = values[:, :3].argmax(axis=1)
+    on_gram = svm.LinearSVM().fit(values[:600], labels[:600]).predict(values[600:])
+    monkeypatch.setattr(svm, "MAX_GRAM_MAPS", 10)
+    linear = svm.LinearSVM().fit(values[:600], labels[:600]).predict(values[600:])
+    assert np.mean(on_gram == linear) > 0.96

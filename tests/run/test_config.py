@@ -1,0 +1,88 @@
+import re
+
+import pytest
+import yaml
+
+from cogstruct.run import costs
+from cogstruct.run.config import resolve
+from cogstruct.run.outdir import check_outdir, claim_outdir
+from cogstruct.run.plan import Plan
+from projects import ROOT, labelled_study
+from toy_maps import refusal
+
+SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"
+DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text())
+
+
+def resolved(**config):
+    return resolve(DEFAULTS | config, SCHEMA)
+
+
+def plan(**config):
+    return Plan(resolved(**config))
+
+
+def test_the_schema_and_the_defaults_have_the_same_keys():
+    assert set(yaml.safe_load(SCHEMA.read_text())["properties"]) == set(DEFAULTS)
+
+
+def test_mistyped_keys_and_values_are_all_refused_at_once():
+    text = "\n".join(refusal(resolved, voxelsize=8, folds=1, bsl={"smooth": False}))
+    assert "Did you mean voxel_size?" in text
+    assert "Config key folds" in text
+    assert "bsl.smooth" in text
+
+
+def test_what_the_command_line_does_to_types_is_undone():
+    config = resolved(n_topics=["8", "4"], models="lda,svm", c_grid=1, label=2020)
+    assert config["n_topics"] == [4, 8]
+    assert config["models"] == ["lda", "svm"]
+    assert (config["c_grid"], config["label"]) == ([1.0], "2020")
+
+
+def test_a_preset_only_supplies_defaults():
+    config = resolved(preset="full", restarts=3)
+    assert (config["restarts"], config["n_topics"]) == (3, [20, 40, 60, 80, 100])
+    assert len(config["voxel_sizes"]) == 10
+
+
+def test_models_must_fit_the_outcome():
+    assert plan(dataset="demo-regression").models == ["bsl", "ridge", "lasso", "elastic_net"]
+    assert "ridge cannot predict" in refusal(plan, models=["ridge"])[0]
+
+
+def test_a_folder_with_someone_elses_files_or_the_input_is_refused(tmp_path):
+    maps = str(labelled_study(tmp_path / "data", "ab"))
+    assert "lies where a run" in refusal(check_outdir, plan(maps=maps, outdir=str(tmp_path)))[0]
+    assert "holds data" in refusal(check_outdir, plan(outdir=str(tmp_path)))[0]
+
+
+def test_one_run_at_a_time_writes_to_a_folder(tmp_path):
+    with claim_outdir(mine := plan(outdir=str(tmp_path))):
+        assert "Another run" in refusal(claim_outdir, mine)[0]
+    claim_outdir(mine).close()
+
+
+@pytest.mark.parametrize("request_for", [costs.memory_mb, costs.minutes])
+def test_requests_grow_with_the_data_and_on_retry(request_for):
+    small, large = plan(), plan(demo={"maps": 5000})
+    assert request_for(large, 10, 1) > 3 * request_for(small, 10, 1)
+    assert request_for(small, 10, 2) == pytest.approx(2 * request_for(small, 10, 1), abs=1)
+
+
+def test_a_costly_bsl_is_announced_with_the_way_to_leave_it_out():
+    assert costs.warnings(plan()) == []
+    [warning] = costs.warnings(plan(demo={"maps": 3000}))
+    without = re.search(r"models=(\S+)", warning)[1]
+    assert costs.warnings(plan(demo={"maps": 3000}, models=without)) == []
+
+
+def test_the_conda_pins_are_those_of_the_lock_file():
+    locked = dict(re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / "requirements.lock").read_text()))
+    pins = yaml.safe_load((ROOT / "envs/cogstruct.yaml").read_text())["dependencies"]
+    pins = dict(
+        pin.replace("-base", "").split("=") for pin in pins if not pin.startswith("python=")
+    )
+    assert pins == {name: locked[name] for name in pins}
+    needed = re.search(r"(?s)\ndependencies = \[(.*?)\]", (ROOT / "pyproject.toml").read_text())[1]
+    assert set(re.findall(r'"([a-z][\w-]*)', needed)) - set(pins) == {"snakemake"}

@@ -1,0 +1,3 @@
+from cogstruct.cli import main
+
+main()

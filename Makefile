@@ -3,7 +3,11 @@ CORES ?= 2
 BIN := .venv/bin
 VENV := .venv/installed
 
-.PHONY: demo test lint
+# Benchmarks run on one thread, so that ratios compare like with like.
+BENCH := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m
+SLURM_OPTIONS ?=
+
+.PHONY: demo test lint bench bench-accuracy bench-scale check-conda check-slurm
 
 demo: $(VENV)
 	$(BIN)/snakemake --cores $(CORES)
@@ -17,6 +21,29 @@ lint: $(VENV)
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
+
+bench: $(VENV)
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
+	set -e; for name in resampling concepts bsl topics; do $(BENCH) benchmarks.speed.$$name; done
+
+bench-accuracy: $(VENV)
+	set -e; for name in planted_concepts bsl_classes bsl_peers concepts error_rates; do \
+		$(BENCH) benchmarks.accuracy.$$name; done
+
+bench-scale: $(VENV)
+	$(BENCH) benchmarks.scale
+
+# Needs conda on PATH.
+check-conda: demo
+	$(BIN)/snakemake --cores $(CORES) --sdm conda --config outdir=results/demo-conda
+	$(BIN)/python tests/same_results.py results/demo results/demo-conda .snakemake/conda
+
+# Needs a Slurm cluster that sees this folder.
+check-slurm: demo
+	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[slurm]'
+	$(BIN)/snakemake --profile workflow/profiles/slurm $(SLURM_OPTIONS) \
+		--config outdir=results/demo-slurm
+	$(BIN)/python tests/same_results.py results/demo results/demo-slurm .venv
 
 $(VENV): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -71,7 +71,7 @@ class Project:
 
     def pending(self, **config):
         """The jobs that a run would do, as "rule" or "rule model"."""
-        jobs = re.findall(r"(?ms)^(?:local)?rule (\w+):(.*?)^$", self.run("-n", config=config))
+        jobs = re.findall(r"(?m)^(?:local)?rule (\w+):((?:\n .*)+)", self.run("-n", config=config))
         return {" ".join([rule, *re.findall(r"wildcards: model=(\w+)", s)]) for rule, s in jobs}
 
     def table(self, name):

@@ -54,3 +54,10 @@ def test_a_voxel_that_only_cancels_noise_has_a_weight_but_no_pattern():
     signal, noise = rng.normal(size=(2, 5000))
     values = np.column_stack([signal + noise, noise])
     assert activation_patterns(values, values @ [1, -1])[0] == pytest.approx([1, 0], abs=0.05)
+
+
+def test_a_topic_that_flips_its_sign_does_not_spoil_the_others():
+    topics = rng.normal(size=(4, 500))
+    topics[3] += 0.4 * topics[0]
+    flipped = topics * [[1], [1], [1], [-1]] + np.outer([0, 0, 0, 1], topics[0])
+    assert (topic_reliability(topics, topics, flipped) >= RELIABLE).tolist() == [1, 1, 1, 0]

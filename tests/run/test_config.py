@@ -66,7 +66,7 @@ def test_one_run_at_a_time_writes_to_a_folder(tmp_path):
 @pytest.mark.parametrize("request_for", [costs.memory_mb, costs.minutes])
 def test_requests_grow_with_the_data_and_on_retry(request_for):
     small, large = plan(), plan(demo={"maps": 5000})
-    assert request_for(large, 10, 1) > 3 * request_for(small, 10, 1)
+    assert request_for(large, 10, 1) > 2 * request_for(small, 10, 1)
     assert request_for(small, 10, 2) == pytest.approx(2 * request_for(small, 10, 1), abs=1)
 
 

@@ -168,5 +168,5 @@ def test_fewer_models_leave_no_old_result(project):
     page = (project.out / "report.html").read_text()
     assert "Linear SVM" in page
     assert "MedLDA" not in page
-    assert not list(project.out.glob("[fmt]*/*lda*"))
+    assert not [*project.out.glob("figures/*lda*"), *project.out.glob("maps/*lda*")]
     assert not (project.out / "tables/loadings.tsv").exists()

@@ -26,7 +26,9 @@ def test_bsl_finds_the_region_on_the_right_side(project):
         assert np.linalg.norm(table.iloc[0][["x", "y", "z"]].to_numpy(float) - [48, -24, 18]) <= 13
     for name in ("weights", "weight_sd", "prior_variance", "patterns"):
         assert (project.out / f"maps/bsl_{name}.nii.gz").exists()
-    assert {"support.svg", "predicted_bsl.svg"} < set(os.listdir(project.out / "figures"))
+    assert {"support.svg", "predicted_bsl.svg"} < {
+        file.name for file in project.out.glob("figures/*")
+    }
 
 
 def test_two_cores_a_full_disk_and_kills_give_the_tables_of_an_undisturbed_run(project, tmp_path):

@@ -29,7 +29,8 @@ def topic_reliability(
 
     def counterparts(half: np.ndarray) -> np.ndarray:
         similarity = correlations(distinctive(topics), distinctive(half))
-        rows, columns = linear_sum_assignment(similarity, maximize=True)
+        # Squared, or a topic with no counterpart would take another's to lessen its own misfit.
+        rows, columns = linear_sum_assignment(similarity.clip(0) ** 2, maximize=True)
         matched = np.zeros_like(topics)
         matched[rows] = distinctive(half)[columns]
         return matched

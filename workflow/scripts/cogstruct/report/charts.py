@@ -69,8 +69,12 @@ def topic_count(results: Results) -> Figure:
         best = results.headline().loc[scores["baseline"].iloc[0]]
         axes.axhline(best["value"], color=GREY, linestyle="--", label=title(best["model"]))
     axes.axhline(scores["chance"].iloc[0], color=GREY, linestyle=":", label="Chance")
-    axes.set(xlabel="Topics", ylabel="Held-out accuracy", ylim=(0, 1.02))
-    axes.set_xticks(np.unique(scores["n_topics"].astype(int)))
+    axes.set(xlabel="Topics", ylabel="Held-out accuracy", ylim=(0, 1.02), xscale="log")
+    counts = np.unique(scores["n_topics"].astype(int))
+    # A count too near the next keeps its tick, but gives up its label.
+    apart = np.diff(np.log(counts), append=np.inf) > np.ptp(np.log(counts)) / 15
+    axes.set_xticks(counts, np.where(apart, counts.astype(str), ""))
+    axes.minorticks_off()
     figure.legend(loc="outside right upper")
     return figure
 
@@ -146,7 +150,7 @@ def _heatmap(
 ) -> Figure:
     rows, columns = list(table.index), list(table.columns)
     cell = 0.45 if max(table.shape) <= 8 else 0.17
-    upright = room_for(columns) > cell
+    upright = room_for(columns) > cell + 0.03
     width = 1.7 + room_for(rows) + max(cell * len(columns), 1.5)
     figure, axes = canvas(width, 1 + max(cell * len(rows), 1.5) + upright * room_for(columns))
     mesh = axes.pcolormesh(table.to_numpy(), cmap="Blues", vmin=0, vmax=top)

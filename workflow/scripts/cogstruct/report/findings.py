@@ -21,6 +21,17 @@ def gap(value: float, metric: str) -> str:
     return (f"{100 * value:+.1f}" if metric == "accuracy" else f"{value:+.3f}").replace("-", "−")
 
 
+def in_prose(model: str) -> str:
+    name = title(model)
+    return "the concept model" if model == "concept" else _lower_word(name)
+
+
+def _lower_word(name: str) -> str:
+    """Abbreviations and MedLDA keep their capitals."""
+    word = name.split()[0]
+    return name.replace(word, word.lower()) if word[1:].islower() else name
+
+
 def has_signal(results: Results) -> bool:
     return bool(results.tables["permutation"]["p_value"].iloc[0] <= ALPHA)
 
@@ -49,7 +60,7 @@ def _score(results: Results, row: Any) -> str:
 
 def _best(results: Results, best: Any) -> str:
     maps = "held-out maps" if results.literal else "people that it had not seen"
-    rank = f"The best of {len(results.models)} models, {title(best['model'])},"
+    rank = f"The best of {len(results.models)} models, {in_prose(best['model'])},"
     subject = rank if len(results.models) > 1 else title(best["model"])
     chance = f"; chance is {best['chance']:.1%}" if results.classifies else ""
     return (
@@ -84,7 +95,7 @@ def _against_baseline(results: Results, row: Any) -> str:
     verdict = "worse than" if row["difference_high"] < 0 else verdict
     unit = " points" if results.classifies else ""
     return (
-        f" That is {verdict} the best baseline, {title(row['baseline'])}: {value}{unit} ({low} to"
+        f" That is {verdict} the best baseline, {in_prose(row['baseline'])}: {value}{unit} ({low} to"
         f" {high})."
     )
 
@@ -94,7 +105,7 @@ def _others(results: Results, best: Any) -> Iterator[str]:
         if model in results.models and model != best["model"]:
             row = results.headline().loc[model]
             yield (
-                f"{role.format(title(model))} reached"
+                f"{role.format(in_prose(model))} reached"
                 f" {_score(results, row)}.{_against_baseline(results, row)}"
             )
 
@@ -103,8 +114,8 @@ def _topics(results: Results) -> Iterator[str]:
     if model := results.featured():
         topics = results.rows("maps", model=model, kind="topics")
         yield (
-            f"Refitted on all maps, {title(model)} has {len(topics)} topics, of which "
-            f"{int(topics['reliable'].sum())} come back in two disjoint halves of the subjects."
+            f"Topics that come back in two disjoint halves of the subjects: "
+            f"{int(topics['reliable'].sum())} of the {len(topics)} that {in_prose(model)} finds."
         )
 
 

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cogstruct.registry import MODELS
 from cogstruct.report.brains import KIND_TITLES, sheet
-from cogstruct.report.findings import findings, gap, has_signal, number
+from cogstruct.report.findings import findings, gap, has_signal, in_prose, number
 from cogstruct.report.methods import methods
 from cogstruct.report.results import METRIC_TITLES, Results, title
 from cogstruct.report.style import STYLE
@@ -26,6 +26,7 @@ def render(results: Results, figures: Path) -> str:
     )
     environment.filters |= {
         "model": title,
+        "prose": in_prose,
         "number": number,
         "gap": gap,
         "records": lambda table: table.to_dict("records"),

@@ -1,20 +1,15 @@
-"""Speed of the topic models, as ratios to peers on the same data and one thread.
-
-COGSTRUCT_TEST_DATA=... python benchmarks/topics.py
-"""
+"""Speed of the topic models, as ratios to peers on the same data."""
 
 import os
-import time
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.decomposition import LatentDirichletAllocation
-from threadpoolctl import threadpool_limits
 
 import cogstruct
+from benchmarks.timing import show, timed
 from cogstruct.topics.base import shares
 from cogstruct.topics.inference import sweep
 from cogstruct.topics.lda import LDA
@@ -24,16 +19,6 @@ from cogstruct.topics.words import Discretizer
 Row = dict[str, Any]
 N_TOPICS = 100
 GIBBS_SWEEPS = 100
-
-
-def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
-    """The least CPU time of the repeats, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return min(times), result
 
 
 @cache
@@ -173,13 +158,6 @@ def medlda_overhead() -> list[Row]:
     ]
 
 
-def main() -> None:
-    with threadpool_limits(1):
-        for benchmark in (sweep_overhead, medlda_overhead, against_scikit_learn, against_tomotopy):
-            for row in benchmark():
-                line = "{work} | {peer} | {ratio:.2f}× (must {must}, aim {aim}) | {note}"
-                print(line.format(**row), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+for benchmark in (sweep_overhead, medlda_overhead, against_scikit_learn, against_tomotopy):
+    for row in benchmark():
+        show(**row)

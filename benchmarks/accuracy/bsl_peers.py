@@ -1,0 +1,29 @@
+"""BSL beside nilearn's SpaceNet and Decoder on woo2014, on the workflow's folds and voxels."""
+
+import warnings
+from collections import defaultdict
+
+import numpy as np
+from nilearn.decoding import Decoder, SpaceNetClassifier
+
+from benchmarks import studies
+from cogstruct.space.nifti import to_image, unmask
+
+warnings.simplefilter("ignore")
+hits: dict[str, list[bool]] = defaultdict(list)
+for fold in studies.folds("woo2014", seed=0):
+    training = fold.training
+    assert training.mask is not None and training.affine is not None
+    hits["BSL"] += list(fold.trials("bsl", {})[0]["predicted"] == fold.truth)
+    mask = to_image(training.mask, training.affine)
+    # The peers would standardise each batch that they predict, so they get maps scaled already.
+    mean, sd = training.values.mean(axis=0), training.values.std(axis=0)
+    known, new = (
+        to_image(unmask((values - mean) / sd, training.mask), training.affine)
+        for values in (training.values, fold.held_out)
+    )
+    for peer in (Decoder, SpaceNetClassifier):
+        model = peer(mask=mask, standardize=False, cv=fold.splits, verbose=0)
+        hits[peer.__name__] += list(model.fit(known, training.outcome).predict(new) == fold.truth)
+for name, found in hits.items():
+    print(f"{name}: {np.mean(found):.3f}")

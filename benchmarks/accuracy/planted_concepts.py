@@ -1,0 +1,52 @@
+"""On fresh seeds of the simulated study: recovering its concepts, and naming a new task's."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from cogstruct import ConceptModel
+from cogstruct.data.simulated import Simulation, simulate
+from cogstruct.evaluation.concept_prediction import auc
+from cogstruct.evaluation.reliability import correlations
+
+SEEDS = range(101, 106)
+VARIANTS: dict[str, dict] = {
+    "default": {},
+    "no smoothness": {"smoothness": 0},
+    "no sparsity": {"sparsity": 0},
+    "no symmetry": {"symmetry": 0},
+    "none of the three": {"smoothness": 0, "sparsity": 0, "symmetry": 0},
+}
+
+
+def recovery(study: Simulation, ontology: pd.DataFrame | None = None, **options: float) -> float:
+    model = ConceptModel(len(study.concept_maps), study.mask, random_state=0, **options)
+    model.fit(study.values, study.labels, study.subjects, ontology)
+    r = correlations(model.components_, study.concept_maps)
+    return r[linear_sum_assignment(r, maximize=True)].mean()
+
+
+def unseen_task(study: Simulation, task: str) -> dict[str, float]:
+    left_out = np.isin(study.subjects, np.unique(study.subjects)[::5])
+    known, new = ~left_out & (study.labels != task), left_out & (study.labels == task)
+    present = study.ontology.loc[study.labels[new]].to_numpy()
+    guesses = {"frequencies": study.ontology.drop(task).mean().to_numpy()}
+    for name, named in {"concept model": True, "no named topics": False}.items():
+        model = ConceptModel(
+            len(study.concept_maps), study.mask, named_topics=named, random_state=0
+        )
+        model.fit(study.values[known], study.labels[known], study.subjects[known], study.ontology)
+        guesses[name] = model.predict_concepts(study.values[new])
+    return {f"AUC, {name}": auc(guess, present).mean() for name, guess in guesses.items()}
+
+
+def measure(study: Simulation) -> dict[str, float]:
+    return (
+        {f"r, {name}": recovery(study, **options) for name, options in VARIANTS.items()}
+        | {"r, with the ontology": recovery(study, study.ontology)}
+        | pd.DataFrame([unseen_task(study, task) for task in study.ontology.index]).mean().to_dict()
+    )
+
+
+runs = pd.DataFrame([measure(simulate(seed, voxel_size=8)) for seed in SEEDS])
+print(runs.agg(["mean", "min", "max"]).T.round(3))

@@ -1,0 +1,49 @@
+"""The real studies in $COGSTRUCT_TEST_DATA, on the workflow's own folds and voxel sizes."""
+
+import os
+import sys
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from cogstruct.data.audit import audit
+from cogstruct.data.ontology import read_ontology
+from cogstruct.data.source import Source
+from cogstruct.data.study import Study
+from cogstruct.evaluation.design import Design
+from cogstruct.evaluation.fold_fit import FoldFit
+from cogstruct.evaluation.voxel_size import sweep
+from cogstruct.run.config import QUICK
+from cogstruct.space.stack import Stack, read_stacks, write_stacks
+
+
+def folder(name: str) -> Path:
+    if "COGSTRUCT_TEST_DATA" not in os.environ:
+        sys.exit(f"This benchmark needs $COGSTRUCT_TEST_DATA/{name}/maps.tsv.")
+    return Path(os.environ["COGSTRUCT_TEST_DATA"], name)
+
+
+@cache
+def load(name: str) -> tuple[Study, list[Stack]]:
+    study = audit(Source(maps=str(folder(name) / "maps.tsv")))
+    with TemporaryDirectory() as stacks:  # mapped files outlive their names
+        write_stacks(study, Path(stacks), voxel_sizes=QUICK["voxel_sizes"])
+        return study, read_stacks(stacks)
+
+
+def ontology(name: str) -> pd.DataFrame | None:
+    file = folder(name) / "ontology.tsv"
+    return read_ontology(str(file), load(name)[0].table["label"]) if file.exists() else None
+
+
+def folds(name: str, seed: int, **settings: Any) -> Iterator[FoldFit]:
+    study, stacks = load(name)
+    design = Design.of(study, 5, seed)
+    for fold in "12345":
+        sizes = sweep(design, stacks, fold, 3, seed, literal=False)
+        [stack] = [stacks[size["stack"]] for size in sizes if size["selected"]]
+        yield FoldFit(design, stack, fold, 3, seed=seed, restarts=QUICK["restarts"], **settings)

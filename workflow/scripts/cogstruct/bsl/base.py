@@ -16,7 +16,6 @@ from cogstruct.folds import inner_splits
 from cogstruct.kinship import kindred_maps
 from cogstruct.lattice import Lattice
 
-STRONG_EVIDENCE = 3.0  # nats
 MIN_PEOPLE, MANY_MAPS = 6, 300
 
 
@@ -32,7 +31,7 @@ class BSL(BaseEstimator):
         Whether the prior has a smoothness per axis, and clusters. With neither, this is ridge.
     standardize
         Whether the prior holds for voxels scaled to unit SD. With ``"auto"`` it does, unless
-        the evidence is strongly against.
+        ridge does better without.
     max_clusters
         Per class. The evidence chooses the number; this only limits the work.
     max_iter
@@ -128,7 +127,7 @@ class BSL(BaseEstimator):
             for scale in _scales(X, self.standardize)
         ]
         states = [search.diffuse(smooth=False) for search, _ in searches]
-        chosen = int(states[-1].objective > states[0].objective + STRONG_EVIDENCE)
+        chosen = int(likelihood.prefers(states[-1].evidence, states[0].evidence))
         state, (search, self.scale_) = states[chosen], searches[chosen]
         if self.structured_ and self.smoothness:
             state = search.diffuse(smooth=True)

@@ -10,6 +10,7 @@ from scipy.special import logsumexp, softmax
 # The prior variance of a class's intercept, which lets classes differ in size.
 INTERCEPT_VARIANCE = 10.0
 MAX_NEWTON_STEPS = 50
+STRONG_EVIDENCE = 3.0  # nats
 
 
 class Evidence(NamedTuple):
@@ -34,6 +35,9 @@ class Likelihood(Protocol):
 
     def allowing_for(self, parameters: np.ndarray, n_fitted: int) -> np.ndarray:
         """The parameters to predict with, when this many others were fitted to the same data."""
+
+    def prefers(self, other: Evidence, default: Evidence) -> bool:
+        """Whether to take another scaling of the voxels in place of the default."""
 
 
 class Gaussian:
@@ -65,6 +69,13 @@ class Gaussian:
     def allowing_for(self, parameters: np.ndarray, n_fitted: int) -> np.ndarray:
         """Akaike's final prediction error: each hides 1/N of σ², and adds as much to new errors."""
         return parameters + 2 * np.log1p(n_fitted / len(self.target))
+
+    def prefers(self, other: Evidence, default: Evidence) -> bool:
+        """By leave-one-out error. The evidence forgives a wild prediction that it knew to be
+        unsure, and standardising gives many where a voxel is seldom non-zero, as in lesions.
+        """
+        errors = [fit.residuals[0] / fit.precisions[0].diagonal() for fit in (other, default)]
+        return bool(errors[0] @ errors[0] < errors[1] @ errors[1])
 
 
 class Curvature:
@@ -123,6 +134,9 @@ class Softmax:
 
     def allowing_for(self, parameters: np.ndarray, n_fitted: int) -> np.ndarray:
         return parameters
+
+    def prefers(self, other: Evidence, default: Evidence) -> bool:
+        return other.log > default.log + STRONG_EVIDENCE
 
     def _probabilities(self) -> np.ndarray:
         return np.maximum(softmax(self.latent, axis=0), 1e-30)

@@ -95,8 +95,8 @@ def _against_baseline(results: Results, row: Any) -> str:
     verdict = "worse than" if row["difference_high"] < 0 else verdict
     unit = " points" if results.classifies else ""
     return (
-        f" That is {verdict} the best baseline, {in_prose(row['baseline'])}: {value}{unit} ({low} to"
-        f" {high})."
+        f" That is {verdict} the best baseline, {in_prose(row['baseline'])}: "
+        f"{value}{unit} ({low} to {high})."
     )
 
 
@@ -114,8 +114,9 @@ def _topics(results: Results) -> Iterator[str]:
     if model := results.featured():
         topics = results.rows("maps", model=model, kind="topics")
         yield (
-            f"Topics that come back in two disjoint halves of the subjects: "
-            f"{int(topics['reliable'].sum())} of the {len(topics)} that {in_prose(model)} finds."
+            "Topics that come back in two disjoint halves of the subjects: "
+            f"{int(topics['reliable'].sum())} of the {len(topics)} "
+            f"that {in_prose(model)} finds."
         )
 
 

@@ -64,7 +64,7 @@ def anatomy() -> Volume:
 def map_sheet(results: Results, model: str, kind: str) -> Figure:
     data, affine = results.volumes(model, kind)
     captions = [
-        short(row["name"]) + ("" if np.isnan(row["reliability"]) else _reliability(row))
+        short(_name(results, row), 36) + ("" if np.isnan(row["reliability"]) else _reliability(row))
         for row in results.rows("maps", model=model, kind=kind).to_dict("records")
     ]
     if kind == "significant":
@@ -105,7 +105,8 @@ def sheet(
     for index, (data, caption) in enumerate(zip(maps, captions, strict=True)):
         corner = np.array([index % columns * WIDTH, -(index // columns) * HEIGHT])
         _draw(axes, Volume(data, affine), corner, floor)
-        axes.text(corner[0] + WIDTH / 2, corner[1] + HEIGHT - 28, caption, ha="center", fontsize=8)
+        size = min(8, 125 * width / columns / max(len(caption), 1))  # so that it fits its column
+        axes.text(*corner + np.array([WIDTH / 2, HEIGHT - 28]), caption, ha="center", fontsize=size)
     axes.set(xlim=(0, columns * WIDTH), ylim=((1 - rows) * HEIGHT, HEIGHT), aspect="equal")
     axes.set_axis_off()
     if heading:
@@ -162,6 +163,14 @@ def _key(figure: Figure, scale_bar: bool) -> None:
         ScalarMappable(Normalize(-1, 1), COLOUR_MAP), axes, orientation="horizontal"
     )
     bar.set_ticks([-1, 0, 1], labels=["−peak", "0", "each map's peak"], fontsize=7)
+
+
+def _name(results: Results, row: dict) -> str:
+    """A numbered topic is shown with the class that loads on it most."""
+    if row["kind"] != "topics" or row["name"] != f"topic {row['volume'] + 1}":
+        return row["name"]
+    classes = results.rows("loadings", model=row["model"], kind="class", volume=row["volume"])
+    return f"{row['name']}: {classes['name'][classes['loading'].idxmax()]}"
 
 
 def _reliability(row: dict) -> str:

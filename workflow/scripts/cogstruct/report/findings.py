@@ -124,11 +124,14 @@ def _concepts(results: Results) -> Iterator[str]:
     if "concepts" not in results.tables:
         return
     for level, rows in results.tables["concepts"].groupby("held_out"):
-        scores = rows.set_index("method")["auc"]
+        scores = rows.set_index("method")
+        blind = max(0.5, scores["auc"][scores["uses_maps"] == 0].max())
+        ours = scores.loc["concept model"]
         yield (
-            f"For a {level} that it never saw, the concept model ranked the concepts with an AUC of"
-            f" {scores['concept model']:.2f}; ridge reached {scores['ridge']:.2f}, and the best"
-            f" guess without any map {max(0.5, rows['auc'][rows['uses_maps'] == 0].max()):.2f}."
+            f"For a {level} that it never saw, the concept model ranked the concepts with an AUC "
+            f"of {ours['auc']:.2f}, which is {'' if ours['low'] > blind else 'not clearly '}"
+            f"better than the best guess without any map ({blind:.2f}). "
+            f"Ridge reached {scores.loc['ridge', 'auc']:.2f}."
         )
 
 

@@ -2,6 +2,7 @@
 # --default-resources slurm_account=... slurm_partition=...
 executor: slurm
 jobs: 50
+cores: 2 # the most that one job asks for; a group would otherwise add up its steps
 latency-wait: 30
 # Each rule's memory and time follow the size of the data, and double with each attempt.
 retries: 2

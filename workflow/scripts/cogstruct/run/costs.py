@@ -20,7 +20,7 @@ def memory_mb(plan: Plan, copies: float, attempt: int) -> int:
 
 
 def minutes(plan: Plan, per_megabyte: float, attempt: int) -> int:
-    return round((10 + per_megabyte * megabytes_of_maps(plan)) * 2 ** (attempt - 1))
+    return round((5 + per_megabyte * megabytes_of_maps(plan)) * 2 ** (attempt - 1))
 
 
 def search_size(plan: Plan) -> float:

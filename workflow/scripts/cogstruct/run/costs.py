@@ -4,7 +4,7 @@ from cogstruct.run.plan import Plan
 
 BRAIN_MM3 = 2.2e6
 MAX_FEATURES = 2000
-BSL_LABEL, BSL_TARGET = 6e-10, 6e-10  # minutes per unit of work, from the runs in docs/speed.md
+BSL_MINUTES = 4e-10  # per unit of work; about right for hcp24 and stroke in docs/results.md
 
 
 def megabytes_of_maps(plan: Plan) -> float:
@@ -41,9 +41,9 @@ def bsl_copies(plan: Plan) -> float:
 
 
 def bsl_minutes(plan: Plan) -> float:
-    """One fit. Labels take Newton steps, and are fitted again on left-out people."""
-    work = plan.n_maps**3 + plan.n_maps * megabytes_of_maps(plan) / 4e-6 / 10
-    return work * plan.n_outputs * (BSL_LABEL if plan.outcome == "label" else BSL_TARGET)
+    """One fit to all maps."""
+    n_voxels = megabytes_of_maps(plan) / 4e-6 / plan.n_maps
+    return BSL_MINUTES * plan.n_outputs * plan.n_maps**2 * (plan.n_maps + n_voxels / 10)
 
 
 def warnings(plan: Plan) -> list[str]:

@@ -111,7 +111,7 @@ def sheet(
     axes.set_axis_off()
     if heading:
         figure.suptitle(heading, y=1 - 0.15 / figure.get_figheight(), fontsize=10)
-        _key(figure, scale_bar)
+        _key(figure, scale_bar, signed=maps.min() < 0)
     return figure
 
 
@@ -153,7 +153,7 @@ def _outlines() -> list[np.ndarray]:
     return lines
 
 
-def _key(figure: Figure, scale_bar: bool) -> None:
+def _key(figure: Figure, scale_bar: bool, signed: bool) -> None:
     inch = 1 / figure.get_figheight()
     if not scale_bar:
         figure.text(0.5, 0.2 * inch, "Red: positive. Blue: negative.", ha="center", fontsize=8)
@@ -163,6 +163,7 @@ def _key(figure: Figure, scale_bar: bool) -> None:
         ScalarMappable(Normalize(-1, 1), COLOUR_MAP), axes, orientation="horizontal"
     )
     bar.set_ticks([-1, 0, 1], labels=["−peak", "0", "each map's peak"], fontsize=7)
+    axes.set_xlim(-1 if signed else 0, 1)
 
 
 def _name(results: Results, row: dict) -> str:

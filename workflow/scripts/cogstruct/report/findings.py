@@ -46,6 +46,7 @@ def findings(results: Results) -> list[str]:
         *opening,
         *_others(results, best),
         *_topics(results),
+        *_weights(results),
         *_concepts(results),
         *_ontology(results),
         *_fits(results),
@@ -117,6 +118,16 @@ def _topics(results: Results) -> Iterator[str]:
             "Topics that come back in two disjoint halves of the subjects: "
             f"{int(topics['reliable'].sum())} of the {len(topics)} "
             f"that {in_prose(model)} finds."
+        )
+
+
+def _weights(results: Results) -> Iterator[str]:
+    maps = results.rows("maps", model="bsl", kind="weights")
+    if unreliable := (maps["reliable"] == 0).sum():
+        which = f"{unreliable} of BSL's {len(maps)} weight maps"
+        yield (
+            "Unreliable between two disjoint halves of the subjects: "
+            f"{which if len(maps) > 1 else 'the weight map of BSL'}."
         )
 
 

@@ -144,7 +144,7 @@ def _models(results: Results) -> Iterator[str]:
             " were dropped."
         )
     if baselines := [text for name, text in named.items() if MODELS[name].baseline]:
-        yield f"As baselines, {_listed(baselines)} had scaling and penalty tuned on the same folds."
+        yield f"As baselines, {_listed(baselines)} had scaling and penalty chosen in the same way."
 
 
 def _concept_parts(results: Results) -> Iterator[str]:

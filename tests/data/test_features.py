@@ -91,3 +91,12 @@ def test_the_real_feature_table_passes_by_default(real_data):
     study = audit(Source(features=str(real_data / "openfmri17/features.tsv")))
     assert study.features.shape == (289, 20)
     assert study.table["subject"].nunique() == 156  # Two of its 157 have identical rows.
+
+
+@pytest.mark.parametrize("name", ["Total", "MEAN", "Grand total:"])
+def test_a_summary_row_is_not_taken_for_a_person(table, audited, name):
+    table = table.drop(columns="label").assign(target=np.arange(14) ** 2)
+    table.loc[14] = {**table.mean(numeric_only=True), "subject": name}
+    [problem] = refusal(audited, table)
+    assert "row 16" in problem
+    assert "summary" in problem

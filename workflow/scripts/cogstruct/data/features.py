@@ -1,6 +1,7 @@
 """Read a table with a row per map and a column per parcel or component."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,6 +16,9 @@ from cogstruct.errors import InputError
 
 ROLES = {"image", "label", "target", "task", "", "unnamed:_0", *SUBJECT_COLUMNS}
 COVARIATES = {"age", "sex", "gender", "group", "site", "session", "ses", "run", "id", "index"}
+SUMMARY = re.compile(
+    r"(grand )?(totals?|sum|mean|average|avg|median|sd|std|stdev):?", re.IGNORECASE
+)
 
 
 def read_features(path: str | Path, names: Sequence[str]) -> tuple[list[str], np.ndarray]:
@@ -113,6 +117,8 @@ def _check_rows(listing: Listing, values: np.ndarray) -> Iterator[str]:
         if entry.image in names:
             yield entry.problem("names a row above too. Rename or remove one of them.")
         names.add(entry.image)
+        if any(map(SUMMARY.fullmatch, (entry.subject, entry.image))):
+            yield entry.problem("is named like a summary of the other rows. Remove or rename it.")
         if (other := first.setdefault(fingerprint(row), entry)) is not entry:
             entry.notes.append(f"same values as another map ({other.image})")
             copied = not fractions and len(np.unique(row[row % 1 != 0])) >= 3

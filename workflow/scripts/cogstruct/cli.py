@@ -11,6 +11,7 @@ from cogstruct.run.job import plain_errors
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     parser = _parser()
     if sys.argv[1:2] == ["run"]:
         run(sys.argv[2:])

@@ -22,8 +22,9 @@ for fold in studies.folds("woo2014", seed=0):
         to_image(unmask((values - mean) / sd, training.mask), training.affine)
         for values in (training.values, fold.held_out)
     )
-    for peer in (Decoder, SpaceNetClassifier):
-        model = peer(mask=mask, standardize=False, cv=fold.splits, verbose=0)
+    # SpaceNet's screening erodes a coarse mask to nothing.
+    for peer, options in {Decoder: {}, SpaceNetClassifier: {"screening_percentile": 100}}.items():
+        model = peer(mask=mask, standardize=False, cv=fold.splits, verbose=0, **options)
         hits[peer.__name__] += list(model.fit(known, training.outcome).predict(new) == fold.truth)
 for name, found in hits.items():
     print(f"{name}: {np.mean(found):.3f}")

@@ -33,7 +33,7 @@ def compare_methods(
                     "n": n,
                     "repeat": repeat + 1,
                     "method": method,
-                    "accuracy": model.score(*test),
+                    "accuracy": float(np.mean(model.predict(test.values) == test.outcome)),
                     "correlation": _correlation(truth, model.coef_),
                 }
             )

@@ -31,7 +31,7 @@ def _curves(scores: pd.DataFrame) -> Figure:
                 list(by_size.groups), by_size.mean(), by_size.std(), label=method, **look(index)
             )
         axes.set(
-            xlabel="Training images", ylabel=f"{name} (mean ± SD)", xscale="log", ylim=(0, 1.03)
+            xlabel="Training images", ylabel=f"{name}\n(mean ± SD)", xscale="log", ylim=(0, 1.03)
         )
         axes.set_xticks(sizes, sizes)
         axes.minorticks_off()

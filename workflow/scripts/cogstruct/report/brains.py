@@ -106,7 +106,8 @@ def sheet(
         corner = np.array([index % columns * WIDTH, -(index // columns) * HEIGHT])
         _draw(axes, Volume(data, affine), corner, floor)
         size = min(8, 125 * width / columns / max(len(caption), 1))  # so that it fits its column
-        axes.text(*corner + np.array([WIDTH / 2, HEIGHT - 28]), caption, ha="center", fontsize=size)
+        x, y = corner + np.array([WIDTH / 2, HEIGHT - 28])
+        axes.text(x, y, caption, ha="center", fontsize=size)
     axes.set(xlim=(0, columns * WIDTH), ylim=((1 - rows) * HEIGHT, HEIGHT), aspect="equal")
     axes.set_axis_off()
     if heading:

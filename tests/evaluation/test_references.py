@@ -61,3 +61,9 @@ def test_a_topic_that_flips_its_sign_does_not_spoil_the_others():
     topics[3] += 0.4 * topics[0]
     flipped = topics * [[1], [1], [1], [-1]] + np.outer([0, 0, 0, 1], topics[0])
     assert (topic_reliability(topics, topics, flipped) >= RELIABLE).tolist() == [1, 1, 1, 0]
+
+
+def test_one_of_two_topics_borrows_no_reliability_from_the_other():
+    stable = 3 * rng.normal(size=500)
+    fits = [np.vstack([stable, rng.normal(size=500)]) for _ in range(3)]
+    assert (topic_reliability(*fits) >= RELIABLE).tolist() == [True, False]

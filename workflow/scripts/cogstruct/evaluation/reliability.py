@@ -1,7 +1,6 @@
 """Whether a map comes back when the model is fitted to other people."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from sklearn.preprocessing import normalize
 
 RELIABLE = 0.5
@@ -21,21 +20,28 @@ def topic_reliability(
 ) -> np.ndarray:
     """The correlation between each topic's counterparts in the two halves.
 
-    The mean topic is taken out first, or topics that all resemble the average map would pass.
+    It is the lower of two. With the mean topic left in, topics that all resemble the average map
+    would pass. With it taken out, one of a few topics would borrow from the others.
     """
+    first, second = (_counterparts(topics, half) for half in (first_half, second_half))
+    return np.minimum(
+        map_reliability(first, second), map_reliability(_distinctive(first), _distinctive(second))
+    )
 
-    def distinctive(maps: np.ndarray) -> np.ndarray:
-        return maps - maps.mean(axis=0) if len(maps) > 1 else maps
 
-    def counterparts(half: np.ndarray) -> np.ndarray:
-        similarity = correlations(distinctive(topics), distinctive(half))
-        # Squared, or a topic with no counterpart would take another's to lessen its own misfit.
-        rows, columns = linear_sum_assignment(similarity.clip(0) ** 2, maximize=True)
-        matched = np.zeros_like(topics)
-        matched[rows] = distinctive(half)[columns]
-        return matched
+def _distinctive(topics: np.ndarray) -> np.ndarray:
+    return topics - topics.mean(axis=0) if len(topics) > 1 else topics
 
-    return map_reliability(counterparts(first_half), counterparts(second_half))
+
+def _counterparts(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """Best pair first: for the best sum, a topic with no counterpart would take another's."""
+    similarity = correlations(_distinctive(topics), _distinctive(half))
+    matched = np.zeros_like(topics)
+    for _ in range(min(similarity.shape)):
+        row, column = np.unravel_index(similarity.argmax(), similarity.shape)
+        matched[row] = half[column]
+        similarity[row] = similarity[:, column] = -np.inf
+    return matched
 
 
 def activation_patterns(values: np.ndarray, responses: np.ndarray) -> np.ndarray:

@@ -147,3 +147,14 @@ def test_pipelines_can_be_tuned_by_grid_search(study, steps):
     search = GridSearchCV(pipeline, {name: [1, 6]}, cv=2).fit(study.values, study.labels)
     assert search.best_params_ == {name: 6}
     assert search.score(study.new_values, study.new_labels) > 0.9
+
+
+def test_a_faint_signal_is_not_lost_by_stopping_on_the_flat_start():
+    rng = np.random.default_rng(0)
+    labels = np.arange(400) % 3
+    values = 0.25 * rng.normal(size=(3, 600))[labels] + rng.normal(size=(400, 600))
+    counts = Discretizer(baseline=True).fit_transform(values)
+    model, patient = (LDA(3, random_state=0, **options).fit(counts) for options in ({}, {"tol": 0}))
+    start = model.bounds_[2]
+    assert model.converged_
+    assert model.bound_ - start > 0.9 * (patient.bound_ - start)

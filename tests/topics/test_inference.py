@@ -22,7 +22,8 @@ def word_by_word(counts, topics, gamma, tilt):
         expected_log = digamma(posterior) - digamma(posterior.sum())
         bound += gammaln(k * ALPHA) - k * gammaln(ALPHA) + (ALPHA - 1) * expected_log.sum()
         bound += tokens[d] @ expected_log + dirichlet(posterior).entropy()
-    return tokens, statistics, bound
+    mixtures = softmax(digamma(gamma) + tilt, axis=1) @ topics
+    return tokens, statistics, bound, np.sum(counts * np.log(mixtures))
 
 
 @pytest.mark.parametrize("strength", [0, 1, 300])
@@ -46,7 +47,7 @@ def test_blocks_of_maps_change_nothing(corpus, monkeypatch):
 
     def results():
         step = inference.e_step(counts, topics, np.ones((len(counts), 5)), ALPHA)
-        return *step, inference.infer(counts, topics, ALPHA), inference.deviance(counts)
+        return *step, inference.infer(counts, topics, ALPHA)
 
     whole = results()
     monkeypatch.setattr(inference, "BLOCK_CELLS", 1)

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma
+from scipy.special import digamma, xlogy
 
-from cogstruct.topics.base import dirichlet_terms
+from cogstruct.topics.base import dirichlet_terms, shares
 
 BLOCK_CELLS = 2**20
 # T is floored here so that its products with B stay clear of denormals, which are very slow.
@@ -25,6 +25,7 @@ class Expectations(NamedTuple):
     tokens: np.ndarray  # maps × topics: γ − α
     statistics: np.ndarray  # topics × words
     bound: float  # at the given B, the new φ and the new γ
+    likelihood: float  # of the words alone, with proportions in the ratio of T
 
 
 def blocks(counts: np.ndarray) -> Iterator[slice]:
@@ -34,16 +35,10 @@ def blocks(counts: np.ndarray) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, len(counts), size))
 
 
-def deviance(counts: np.ndarray) -> float:
-    """The log likelihood that a topic for every map would gain over one topic for all."""
-
-    def sum_x_log_x(x: np.ndarray) -> float:
-        return float(np.vecdot(x, np.log(x + 1e-30)).sum(dtype=np.float64))
-
-    lengths, frequencies = counts.sum(axis=1, dtype=float), counts.sum(axis=0, dtype=float)
-    cells = sum(sum_x_log_x(counts[rows]) for rows in blocks(counts))
-    total = sum_x_log_x(lengths.sum(keepdims=True))
-    return cells + total - sum_x_log_x(lengths) - sum_x_log_x(frequencies)
+def one_topic_likelihood(counts: np.ndarray) -> float:
+    """The words' log likelihood if all maps had the same frequencies."""
+    frequencies = counts.sum(axis=0, dtype=float)
+    return float(xlogy(frequencies, shares(frequencies[None])[0]).sum())
 
 
 def topic_weights(log_weights: np.ndarray) -> np.ndarray:
@@ -78,9 +73,10 @@ def e_step(
         tokens[rows] = T[rows] * (R @ topics.T)
         statistics += T[rows].T @ R
     statistics *= topics
+    likelihood = bound - tokens.sum(axis=1) @ np.log(T.sum(axis=1, dtype=np.float64))
     # Σ φ (log B − log φ) = Σ W log(T B) − Σ tokens log T
     bound -= np.vdot(tokens, np.log(T, dtype=np.float64))
-    return Expectations(tokens, statistics, bound + dirichlet_terms(tokens, alpha))
+    return Expectations(tokens, statistics, bound + dirichlet_terms(tokens, alpha), likelihood)
 
 
 def push(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:

@@ -17,13 +17,11 @@ from cogstruct.topics.base import (
     symmetric_prior,
 )
 from cogstruct.topics.classifier import with_svm
-from cogstruct.topics.inference import deviance, e_step, infer, push
+from cogstruct.topics.inference import e_step, infer, one_topic_likelihood, push
 from cogstruct.topics.words import Discretizer
 from cogstruct.training import Candidates, Training
 
 MAX_MOMENTUM = 0.9
-# Random topics fit all maps equally, so at first the bound is flat without having converged.
-BURN_IN = 25
 
 
 class LDA(TopicModel):
@@ -38,7 +36,8 @@ class LDA(TopicModel):
     n_init
         Restarts; the one with the best bound is kept.
     tol
-        Stop once a step gains less than this share of the deviance between maps.
+        Stop once a step gains less than this share of what the topics have gained over one topic.
+        Random topics fit all maps equally, so the bound starts flat, and no fixed gain would do.
     """
 
     components_: np.ndarray
@@ -50,8 +49,8 @@ class LDA(TopicModel):
         smoothing: float = 0.003,
         pseudo_count: float = 0.01,
         n_init: int = 1,
-        max_iter: int = 300,
-        tol: float = 5e-4,
+        max_iter: int = 1000,
+        tol: float = 1e-3,
         random_state: Any = None,
     ) -> None:
         self.n_components = n_components
@@ -88,7 +87,7 @@ class LDA(TopicModel):
             draws = np.random.default_rng(seed).standard_exponential(shape, np.float32)
             topics = shares(frequencies * (draws**3 + 0.01))
             tokens = np.ones((len(counts), self.n_components))
-            yield self._em(counts, topics, tokens, min_iter=BURN_IN)
+            yield self._em(counts, topics, tokens)
 
     def _warm_starts(
         self, counts: np.ndarray, starts: Sequence["LDA"]
@@ -109,11 +108,10 @@ class LDA(TopicModel):
         topics: np.ndarray,
         tokens: np.ndarray,
         supervisor: Supervisor | None = None,
-        min_iter: int = 0,
     ) -> Run:
         """EM with momentum. A step that overshoots is dropped, so the bound never falls."""
         lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        tolerance = self.tol * deviance(counts)
+        one_topic = one_topic_likelihood(counts)
         ahead, gamma = topics, self.alpha_ + tokens
         bounds: list[float] = []
         streak, momentum, converged = 0, 0.0, False
@@ -130,7 +128,7 @@ class LDA(TopicModel):
                 streak, momentum = 0, 0.0
                 continue
             bounds.append(bound)
-            converged = len(bounds) >= min_iter and settled(bounds, tolerance)
+            converged = settled(bounds, self.tol * max(step.likelihood - one_topic, 0))
             momentum = min(streak / (streak + 2), MAX_MOMENTUM)
             streak += 1
             updated = shares(step.statistics + self.pseudo_count)

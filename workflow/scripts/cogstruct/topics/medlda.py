@@ -63,8 +63,8 @@ class MedLDA(SupervisedTopicModel, lda.LDA):
         smoothing: float = 0.003,
         pseudo_count: float = 0.01,
         n_init: int = 1,
-        max_iter: int = 300,
-        tol: float = 5e-4,
+        max_iter: int = 1000,
+        tol: float = 1e-3,
         random_state: Any = None,
     ) -> None:
         super().__init__(

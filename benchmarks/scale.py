@@ -12,6 +12,7 @@ fits = {
     "LDA": lambda: LDA(20).fit(Discretizer().fit_transform(study.values)),
 }
 for name, fit in fits.items():
-    seconds, _ = timed(fit)
+    seconds, model = timed(fit)
+    assert model.converged_
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # kB on Linux
     print(f"{name}, {study.values.shape}: {seconds:.0f} s; peak so far {peak:.1f} GB", flush=True)

@@ -42,6 +42,13 @@ def test_the_batched_e_step_equals_a_per_word_one(strength):
         assert_allclose(inference.sweep(counts, topics, gamma), expected[0], rtol=1e-5)
 
 
+def test_one_topic_gains_nothing_over_the_one_topic_likelihood(corpus):
+    counts = corpus.counts
+    topic = (counts.sum(axis=0, keepdims=True) + 1e-6) / counts.sum()
+    step = inference.e_step(counts, topic, np.ones((len(counts), 1)), ALPHA)
+    assert_allclose(inference.one_topic_likelihood(counts), step.likelihood, rtol=1e-5)
+
+
 def test_blocks_of_maps_change_nothing(corpus, monkeypatch):
     counts, topics = np.tile(corpus.counts, (3, 1)), (corpus.topics + 1e-6).astype(np.float32)
 

@@ -109,7 +109,7 @@ class LDA(TopicModel):
         tokens: np.ndarray,
         supervisor: Supervisor | None = None,
     ) -> Run:
-        """EM with momentum. A step that overshoots is dropped, so the bound never falls."""
+        """EM with momentum. A step that overshoots is dropped, so plain LDA's bound never falls."""
         lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
         one_topic = one_topic_likelihood(counts)
         ahead, gamma = topics, self.alpha_ + tokens

@@ -4,6 +4,7 @@
 # --- Input (docs/input.md). With none of the first three, the simulated demo runs.
 maps: null # a table with a row per map, or a BIDS derivatives folder
 features: null # a table with a row per map and a column per parcel or component
+columns: null # which columns of that table measure the brain: names, patterns, first:last, or all
 dataset: null # demo, demo-regression, woo2014, localizer or neurovault:ID
 ontology: null # which concepts each label involves
 mask: null # where voxels may be taken; by default the MNI152 brain
@@ -15,7 +16,7 @@ subject: null # the column of subjects, if not "subject"; none if each map is a 
 stat: null # in a BIDS folder with several: z, t or effect
 space: null # in a BIDS folder with several: the space to take
 contrast: null # in a BIDS folder with several: the contrast from which to predict a column of participants.tsv
-zeros: auto # missing (statistical maps), value (lesion or tissue maps), or auto
+zeros: auto # missing (statistical maps), value (lesion maps), or auto
 
 # --- The run
 outdir: null # by default results/<name of the set, or of the table's folder>
@@ -29,7 +30,7 @@ permutations: 999
 # --- The search. The preset supplies each value that is null.
 preset: quick # quick; full: the paper's grid; paper: its grid and its protocol, which flatters
 voxel_size: null # one size in mm, in place of the sweep
-voxel_sizes: null # the sweep. quick: 20, 10.59, 7.2. Else the paper's ten, down to 2.22
+voxel_sizes: null # the sweep. quick: 20, 10.59, 7.2; finer for a small mask. Else the paper's ten
 n_topics: null # quick: 10, 20, 40. Else 20, 40, 60, 80, 100
 c_grid: null # the topic classifiers' C. quick: 0.1 to 100. Else 0.001 to 1000
 restarts: null # quick: 2. Else 5
@@ -38,7 +39,7 @@ restarts: null # quick: 2. Else 5
 concept:
   smoothness: true
   sparsity: true
-  symmetry: true
+  symmetry: false # true pulls the hemispheres together, and so hides laterality
   named_topics: true # with an ontology: tie topics to its concepts
   concept_target: true # with an ontology: learn to predict a map's concepts
 

@@ -6,7 +6,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 WORKFLOW = ("captions", "profiles", "rules", "schemas", "scripts/*.py")
-PIPELINE = ("Snakefile", "config.yaml", "envs", "profiles", *(f"workflow/{p}" for p in WORKFLOW))
+PIPELINE = ("Snakefile", "config.yaml", "envs", *(f"workflow/{p}" for p in WORKFLOW))
 
 
 class Pipeline(BuildHookInterface):

@@ -45,7 +45,7 @@ class Project:
     def __init__(self, folder, **config):
         self.folder, self.config = folder, SMALL | {"outdir": "out"} | config
         self.out = folder / self.config["outdir"]
-        for name in ("workflow", "profiles", "envs"):
+        for name in ("workflow", "envs"):
             shutil.copytree(ROOT / name, folder / name)
         for name in ("Snakefile", "config.yaml"):
             shutil.copy(ROOT / name, folder)

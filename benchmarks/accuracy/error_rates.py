@@ -1,4 +1,4 @@
-"""How often the tests find anything in real maps whose outcomes were shuffled."""
+"""How often the tests find anything in real maps whose outcomes have nothing to do with them."""
 
 from dataclasses import replace
 
@@ -7,18 +7,63 @@ import numpy as np
 from benchmarks import studies
 from cogstruct.evaluation.design import Design
 from cogstruct.evaluation.evidence import weigh_evidence
-from cogstruct.evaluation.permutation import ALPHA, permuted_orders
+from cogstruct.evaluation.permutation import ALPHA
 
-RUNS = {"woo2014": 400, "stroke": 100}
 
-for name, n_runs in RUNS.items():
+def within(design, rng):
+    """Each person's own labels, in another order."""
+    order = np.lexsort((rng.random(len(design.outcome)), design.subjects))
+    return design.outcome[order]  # the rows are sorted by person
+
+
+def per_person(design, draws):
+    return draws[np.unique_inverse(design.subjects).inverse_indices]
+
+
+def group(design, rng):
+    """A fifth of the people are patients."""
+    n_people = len(set(design.subjects))
+    return per_person(design, np.where(rng.permutation(n_people) < n_people / 5, "pat", "ctl"))
+
+
+def group_by_condition(design, rng):
+    return np.char.add(group(design, rng), within(design, rng))
+
+
+def rare_trials(design, rng):
+    """One of each person's four maps is of the rare class."""
+    return np.where(within(design, rng) == design.outcome[0], "rare", "common")
+
+
+def rating(design, rng):
+    """Most of it differs between people, and some within them."""
+    level = per_person(design, rng.normal(size=len(set(design.subjects))))
+    return level + 0.5 * rng.normal(size=len(level))
+
+
+def shuffled(design, rng):
+    return rng.permutation(design.outcome)
+
+
+NULLS = [
+    ("woo2014", within, 400),
+    ("woo2014", group, 400),
+    ("woo2014", rare_trials, 400),
+    ("woo2014", group_by_condition, 400),
+    ("woo2014", rating, 400),
+    ("stroke", shuffled, 200),
+    ("stroke", group, 200),
+]
+
+for name, null, n_runs in NULLS:
     study, stacks = studies.load(name)
-    design = Design.of(study, 5, 0)
-    tests = [
-        weigh_evidence(replace(design, outcome=design.outcome[order]), stacks[1:2], study, 99, seed)
-        for seed, order in enumerate(permuted_orders(design.outcome, design.subjects, n_runs, 0))
-        if seed  # the first order is the true one
-    ]
-    voxels = np.mean([found["test"]["significant_voxels"] > 0 for found in tests])
-    signal = np.mean([found["test"]["p_value"] <= ALPHA for found in tests])
-    print(f"{name}, {n_runs} runs: a voxel in {voxels:.1%}, better than chance in {signal:.1%}")
+    design, found = Design.of(study, 5, 0), []
+    for seed in range(n_runs):
+        outcome = null(design, np.random.default_rng([seed, 1]))
+        evidence = weigh_evidence(replace(design, outcome=outcome), stacks[1:2], study, 99, seed)
+        least = min(test["p_value"] for test in evidence["tests"])
+        found.append((evidence["maps"]["significant"].any(), least <= ALPHA))
+    voxels, signal = np.mean(found, axis=0)
+    print(
+        f"{name}, {null.__name__}, {n_runs} runs: a voxel in {voxels:.1%}, an effect in {signal:.1%}"
+    )

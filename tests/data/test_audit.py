@@ -8,9 +8,9 @@ import pytest
 
 from cogstruct.data import audit as audit_module
 from cogstruct.data.audit import audit
-from cogstruct.data.images import t_to_z
 from cogstruct.data.source import Source, survey
 from cogstruct.data.study import Study
+from cogstruct.data.z_scores import t_to_z
 from toy_maps import AFFINE, BRAIN, ToyStudy, contents, refusal, save, toy_map
 
 

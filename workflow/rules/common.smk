@@ -11,14 +11,21 @@ os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.gete
 
 from cogstruct.registry import MODELS
 from cogstruct.run import costs
-from cogstruct.run.config import resolve
+from cogstruct.run.config import as_typed, resolve
 from cogstruct.run.imports import source_digest
 from cogstruct.run.job import plain_errors, tell
-from cogstruct.run.outdir import check_outdir, claim_outdir, without_braces
+from cogstruct.run.outdir import check_outdir, claim_outdir, set_aside, without_braces
 from cogstruct.run.plan import Plan, fingerprint
+from cogstruct.run.records import judge_by_records
+
+judge_by_records(workflow)
 
 with plain_errors():
-    PLAN = Plan(resolve(config, ROOT / "workflow/schemas/config.schema.yaml"))
+    TYPED = as_typed(
+        [ROOT / "config.yaml", *workflow.config_settings.configfiles],
+        workflow.config_settings.config_args,
+    )
+    PLAN = Plan(resolve(config, ROOT / "workflow/schemas/config.schema.yaml", TYPED))
     check_outdir(PLAN)
     OUTDIR = without_braces(PLAN.outdir)
 
@@ -124,15 +131,6 @@ def shown(path, caption, category, **more):
     return report(path, caption=f"../captions/{caption}.rst", category=category, **more)
 
 
-def history():
-    """Snakemake's record of settings lies in .snakemake. Where that is new, nothing is trusted."""
-    marker = Path(".snakemake/cogstruct-history")
-    if not marker.exists():
-        marker.parent.mkdir(exist_ok=True)
-        marker.write_text(os.urandom(8).hex())
-    return str(marker)
-
-
 def memory(copies):
     return lambda wildcards, attempt: costs.memory_mb(PLAN, copies, attempt)
 
@@ -160,6 +158,9 @@ def begin_run():
     global LOCK
     with plain_errors():
         LOCK = claim_outdir(PLAN)
+    if {job.rule.name for job in workflow.dag.needrun_jobs()} & {"audit", "ontology", "resample"}:
+        for message in set_aside(PLAN):
+            tell(message)
     for warning in costs.warnings(PLAN):
         tell(warning)
 

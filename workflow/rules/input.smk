@@ -23,7 +23,6 @@ rule audit:
     """Check all of the input, and name every problem at once."""
     input:
         data=only_if(PLAN.dataset, out("data")),
-        history=history(),
     output:
         **tables("inputs"),
         study=out("work/study.npz"),

@@ -18,6 +18,7 @@ rule resample:
             "mask",
             "resampler",
             *only_if(not SETTINGS["voxel_size"], ["voxel_sizes"]),
+            exact_sizes="voxel_sizes" not in SETTINGS["from_preset"],
         ),
         code=code("resample.py"),
     script:

@@ -5,6 +5,7 @@ additionalProperties: false
 properties:
   maps: &text { type: [string, "null"], minLength: 1 }
   features: *text
+  columns: { type: [array, "null"], minItems: 1, items: { type: string } }
   dataset: *text
   ontology: *text
   mask: *text

@@ -1,7 +1,6 @@
 from cogstruct.data.atlas import read_atlas
 from cogstruct.data.audit import audit
 from cogstruct.data.source import Source
-from cogstruct.files import atomic
 from cogstruct.run.job import step, tell
 from cogstruct.tables import write_table
 
@@ -11,5 +10,4 @@ with step() as job:
     for note in study.notes:
         tell(note)
     write_table(job.output.inputs, study.inputs)
-    with atomic(job.output.study) as draft:
-        study.save(draft)
+    study.save(job.output.study)

@@ -11,5 +11,5 @@ from cogstruct.tables import write_table
 with step() as job:
     design, stacks = Design.load(job.input.design), read_stacks(job.input.stacks)
     evidence = weigh_evidence(design, stacks, Study.load(job.input.study), **job.params[0])
-    write_table(job.output.table, pd.DataFrame([evidence.pop("test")]))
+    write_table(job.output.table, pd.DataFrame(evidence.pop("tests")))
     archive.save(job.output.significant, evidence)

@@ -16,8 +16,8 @@ from cogstruct.files import atomic
 def save(path: str | Path, content: Any) -> None:
     arrays: dict[str, Any] = {}
     manifest = json.dumps(_encode(content, arrays))
-    with atomic(path) as draft:
-        np.savez(draft, manifest=np.frombuffer(manifest.encode(), np.uint8), **arrays)
+    with atomic(path) as draft, draft.open("wb") as file:
+        np.savez(file, manifest=np.frombuffer(manifest.encode(), np.uint8), **arrays)
 
 
 def load(path: str | Path, key: str | None = None) -> Any:

@@ -30,12 +30,14 @@ def run(arguments: list[str]) -> None:
     )
 
 
-def check(table: str, features: bool, folds: int, **keys: str) -> None:
+def check(table: str, features: bool, folds: int, columns: str | None, **keys: str) -> None:
     from cogstruct.data.audit import audit
     from cogstruct.data.source import Source
+    from cogstruct.run.config import split_list
 
     maps, feature_table = (None, table) if features else (table, None)
-    study = audit(Source(maps=maps, features=feature_table, folds=folds, **keys))
+    parts = split_list(columns) if columns else None
+    study = audit(Source(maps=maps, features=feature_table, columns=parts, folds=folds, **keys))
     for note in study.notes:
         print(note)
     for row in study.inputs[study.inputs["notes"] != ""].itertuples():
@@ -78,14 +80,25 @@ def _parser() -> argparse.ArgumentParser:
     checking.add_argument("--features", action="store_true", help="the table holds features")
     checking.add_argument("--folds", type=int, default=5, help="as the config key")
     checking.add_argument("--zeros", choices=["auto", "missing", "value"], default="auto")
-    for key in ("label", "target", "subject", "ontology", "mask", "stat", "space", "contrast"):
+    keys = (
+        "label",
+        "target",
+        "subject",
+        "columns",
+        "ontology",
+        "mask",
+        "stat",
+        "space",
+        "contrast",
+    )
+    for key in keys:
         checking.add_argument(f"--{key}", help="as the config key")
 
     decoding = commands.add_parser("decode", help="apply a saved model to new maps")
     decoding.set_defaults(action=decode)
     decoding.add_argument("model", help="a .npz file from a run's models folder")
     decoding.add_argument(
-        "maps", nargs="+", help="images, or feature tables for a model of features"
+        "maps", nargs="+", help="images, or FILE[N] for one volume; or feature tables"
     )
     decoding.add_argument("--dof", type=float, help="the maps hold t with these degrees of freedom")
     return parser

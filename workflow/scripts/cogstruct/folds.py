@@ -12,17 +12,30 @@ def is_label(outcome: np.ndarray) -> bool:
     return outcome.dtype.kind != "f"
 
 
+def strata(outcome: np.ndarray, n_bins: int) -> np.ndarray:
+    """The classes, or equal bins of a target."""
+    if is_label(outcome):
+        return outcome
+    return np.argsort(np.argsort(outcome, kind="stable")) * n_bins // len(outcome)
+
+
+def balance(labels: np.ndarray) -> np.ndarray:
+    """A weight per map, 1 on average, under which every class counts equally."""
+    _, codes, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    return counts.mean() / counts[codes]
+
+
 def assign_folds(
     outcome: np.ndarray, subjects: np.ndarray | None, n_folds: int, seed: int
 ) -> np.ndarray:
     """Each map's fold, from 1. With no ``subjects``, people fall on both sides, as in the paper."""
-    strata = outcome if is_label(outcome) else _quantile_bins(outcome, n_folds)
+    bins = strata(outcome, int(np.clip(len(outcome) // (2 * n_folds), 1, 10)))
     if subjects is None:
-        splits = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(strata, strata)
+        splits = StratifiedKFold(n_folds, shuffle=True, random_state=seed).split(bins, bins)
     else:
-        n_folds = min(n_folds, len(set(subjects)), np.unique_counts(strata).counts.max())
+        n_folds = min(n_folds, len(set(subjects)), np.unique_counts(bins).counts.max())
         splitter = StratifiedGroupKFold(n_folds, shuffle=True, random_state=seed)
-        splits = splitter.split(strata, strata, subjects)
+        splits = splitter.split(bins, bins, subjects)
     folds = np.zeros(len(outcome), int)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # on rare classes
         for fold, (_, held_out) in enumerate(splits, 1):
@@ -42,8 +55,3 @@ def blind_splits(subjects: np.ndarray, n_folds: int, seed: int) -> Splits:
     """Folds that ignore the outcome, and so treat true and permuted outcomes alike."""
     splitter = GroupKFold(min(n_folds, len(set(subjects))), shuffle=True, random_state=seed)
     return list(splitter.split(subjects, groups=subjects))
-
-
-def _quantile_bins(target: np.ndarray, n_folds: int) -> np.ndarray:
-    n_bins = np.clip(len(target) // (2 * n_folds), 1, 10)
-    return np.argsort(np.argsort(target, kind="stable")) * n_bins // len(target)

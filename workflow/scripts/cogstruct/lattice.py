@@ -31,9 +31,11 @@ class Lattice:
 
     def blur(self, values: np.ndarray, sd: float) -> np.ndarray:
         """Each voxel's sum of ``values`` under a Gaussian of height 1."""
+        return self.convolve(values, self.bells(sd))
+
+    def bells(self, sd: float) -> list[np.ndarray]:
         lags = [np.subtract.outer(np.arange(n), np.arange(n)) for n in self.shape]
-        bells = [np.exp(-0.5 * np.minimum((lag / sd) ** 2, 50)) for lag in lags]  # no denormals
-        return self.convolve(values, bells)
+        return [np.exp(-0.5 * np.minimum((lag / sd) ** 2, 50)) for lag in lags]  # no denormals
 
 
 def along_axes(box: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:

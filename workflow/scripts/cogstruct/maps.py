@@ -10,6 +10,8 @@ import pandas as pd
 
 from cogstruct.data.audit import audit
 from cogstruct.data.source import Source
+from cogstruct.evaluation.design import TARGET_GROUPS
+from cogstruct.folds import strata
 from cogstruct.space.stack import NO_VOXELS, read_stacks, write_stacks
 
 
@@ -36,7 +38,7 @@ def load_maps(
     mask = None if mask is None else str(mask)
     study = audit(Source(maps=str(table), mask=mask, folds=None, **columns))
     rows = np.argsort(study.table["row"].to_numpy(), kind="stable")
-    groups = study.table.get("label", pd.Series(0, study.table.index)).to_numpy()[rows]
+    groups = strata(study.table[study.outcome].to_numpy(), TARGET_GROUPS)[rows]
     with TemporaryDirectory() as folder:
         write_stacks(study, Path(folder), voxel_size, mask=mask, resampler=resampler)
         [stack] = read_stacks(folder)

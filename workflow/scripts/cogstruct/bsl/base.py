@@ -1,7 +1,7 @@
 """What the regressor and the classifier share: scaling, the search, and the fitted prior."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
@@ -17,6 +17,7 @@ from cogstruct.kinship import kindred_maps
 from cogstruct.lattice import Lattice
 
 MIN_PEOPLE, MANY_MAPS = 6, 300
+Fits = Iterable[tuple[Any, np.ndarray, np.ndarray]]  # each with the maps and outcomes it left out
 
 
 class BSL(BaseEstimator):
@@ -52,6 +53,8 @@ class BSL(BaseEstimator):
         prior variance at the centre), and its ``share`` of the output's prior variance.
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     def __init__(
         self,
         mask: np.ndarray | None = None,
@@ -81,11 +84,16 @@ class BSL(BaseEstimator):
             "structured": self.structured_,
         }
 
+    def cluster_variance(self) -> np.ndarray:
+        """Outputs × voxels: the part of ``prior_variance_`` that says where the model looks."""
+        above_floor = self.variance_ - self.variance_.min(axis=1, keepdims=True)
+        return self.prior_variance_ * above_floor / (self.nugget_[:, None] + self.variance_)
+
     def _fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         raise NotImplementedError
 
-    def _calibrate(self, fits: Iterable[tuple[Any, np.ndarray, np.ndarray]]) -> tuple[float, float]:
-        """From fits and the maps and outcomes that each left out: the best spread, and its loss."""
+    def _calibrate(self, fits: Fits) -> tuple[dict[str, Any], float]:
+        """The attributes that suit the left-out maps best, and the loss with them."""
         raise NotImplementedError
 
     def _fit_validated(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> Self:
@@ -102,11 +110,12 @@ class BSL(BaseEstimator):
             for structured in sorted({False, self.structured_}):
                 trial = clone(self)
                 trial.structured_, trial.spread_ = structured, 1.0
-                spread, loss = self._calibrate(
+                calibration, loss = self._calibrate(
                     (trial._fit(X[a], y[a]), X[b], y[b]) for a, b in folds
                 )
-                trials.append((loss, structured, spread))
-            _, self.structured_, self.spread_ = min(trials)
+                trials.append((loss, structured, calibration))
+            _, self.structured_, calibration = min(trials, key=lambda trial: trial[0])
+            self.__dict__.update(calibration)
         return self._fit(X, y)
 
     def _fit_prior(

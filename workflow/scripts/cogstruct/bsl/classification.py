@@ -1,6 +1,5 @@
 """Bayesian structure learning for classes, by the Laplace approximation."""
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -10,9 +9,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from cogstruct.bsl.base import BSL
+from cogstruct.bsl.base import BSL, Fits
 from cogstruct.bsl.evidence import INTERCEPT_VARIANCE, Softmax
 from cogstruct.errors import InputError
+from cogstruct.folds import balance
 from cogstruct.linear.temperature import fit_temperature
 
 N_DRAWS = 1024
@@ -32,16 +32,23 @@ class BSLClassifier(ClassifierMixin, BSL):
         self.classes_ = np.unique(y)
         if len(self.classes_) < 2:
             raise InputError("BSLClassifier needs two classes, but the labels hold 1 class.")
+        log_sizes = np.log(np.unique_counts(y).counts)
+        self.bias_ = log_sizes - log_sizes.mean()
         return self._fit_validated(X, y, groups)
 
-    def _calibrate(self, fits: Iterable[tuple[Any, np.ndarray, np.ndarray]]) -> tuple[float, float]:
+    def _calibrate(self, fits: Fits) -> tuple[dict[str, Any], float]:
         """Where classes separate, Laplace's mode lies far too near 0 for its variance."""
         scores, members = [], []
         for fit, X, y in fits:
             known = fit.classes_[:, None] == self.classes_
-            scores.append(np.log(fit.predict_proba(X) @ known + 1e-9))
+            scores.append(np.log(fit._averaged(X) @ known + 1e-9))
             members.append(y[:, None] == self.classes_)
-        return fit_temperature(np.vstack(scores), np.vstack(members))
+        logs, member = np.vstack(scores), np.vstack(members)
+        # How much of the classes' sizes shows in the answers, were all classes equally common.
+        usual = np.average(logs, axis=0, weights=balance(member.argmax(axis=1)))
+        bias = self.bias_ * np.clip(usual @ self.bias_ / (self.bias_ @ self.bias_ + 1e-12), 0, 3)
+        spread, loss = fit_temperature(logs - bias, member)
+        return {"spread_": spread, "bias_": bias}, loss
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
@@ -70,17 +77,21 @@ class BSLClassifier(ClassifierMixin, BSL):
         return values @ self.weights_.T + self.offsets_, covariances
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        """The softmax averaged over the latent posterior, at the temperature ``spread_``."""
+        """For equally common classes: without ``bias_``, at the temperature ``spread_``."""
+        logs = np.log(self._averaged(X) + 1e-300)
+        return softmax((logs - self.bias_) / self.spread_, axis=1)
+
+    def _averaged(self, X: np.ndarray) -> np.ndarray:
+        """The softmax, averaged over the latent posterior."""
         means, covariances = self.latent(X)
         power, vectors = np.linalg.eigh(covariances)
         roots = vectors * np.sqrt(power.clip(0))[:, None] @ vectors.mT
-        averages = np.array(
+        return np.array(
             [
                 softmax(mean + self.draws_ @ root, axis=1).mean(axis=0)
                 for mean, root in zip(means, roots, strict=True)
             ]
         )
-        return softmax(np.log(averages + 1e-300) / self.spread_, axis=1)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

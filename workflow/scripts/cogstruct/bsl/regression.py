@@ -1,13 +1,12 @@
 """Bayesian structure learning for a number."""
 
-from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import validate_data
 
-from cogstruct.bsl.base import BSL
+from cogstruct.bsl.base import BSL, Fits
 from cogstruct.bsl.evidence import Gaussian
 
 
@@ -22,10 +21,10 @@ class BSLRegressor(RegressorMixin, BSL):
         X, y = validate_data(self, X, y, dtype=float, y_numeric=True, ensure_min_samples=3)
         return self._fit_validated(X, y.astype(float), groups)
 
-    def _calibrate(self, fits: Iterable[tuple[Any, np.ndarray, np.ndarray]]) -> tuple[float, float]:
+    def _calibrate(self, fits: Fits) -> tuple[dict[str, Any], float]:
         truth, mean, sd = np.hstack([(y, *fit.predict(X, return_std=True)) for fit, X, y in fits])
         spread = float(np.sqrt(np.mean(((truth - mean) / sd) ** 2))) or 1.0
-        return spread, np.log(spread * sd).mean()
+        return {"spread_": spread}, np.log(spread * sd).mean()
 
     def _fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         self.unit_, self.n_maps_ = float(y.std()) or 1.0, len(y)

@@ -20,7 +20,7 @@ def topic_counts(training: Training) -> list[int]:
 def build(training: Training) -> ConceptModel:
     options = dict(training.options)
     ontology = options.pop("ontology", None)
-    options |= {name: "auto" if options.get(name, True) else 0 for name in GRID}
+    options |= {name: "auto" if options[name] else 0 for name in GRID if name in options}
     midline = None if training.affine is None else -training.affine[0, 3] / training.affine[0, 0]
     model = ConceptModel(
         training.n_topics,

@@ -1,6 +1,6 @@
 """The concept model."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,8 @@ class ConceptModel(ClassifierMixin, TransformerMixin, BaseEstimator):
     midline
         The index along that axis at which x = 0. By default, the mask's centre.
     smoothness, symmetry, sparsity
-        As in ``Strengths``; 0 is off, and ``"auto"`` is chosen on the training maps.
+        As in ``Strengths``; 0 is off, and ``"auto"`` is chosen on the training maps. Symmetry is
+        off unless asked for, since it hides laterality.
     named_topics, concept_target
         Given an ontology: whether topics are tied to its concepts, and whether the model is
         trained to predict them.
@@ -52,6 +53,8 @@ class ConceptModel(ClassifierMixin, TransformerMixin, BaseEstimator):
     topic_names_, concept_names_, strengths_
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -59,7 +62,7 @@ class ConceptModel(ClassifierMixin, TransformerMixin, BaseEstimator):
         *,
         midline: float | None = None,
         smoothness: float | str = "auto",
-        symmetry: float | str = "auto",
+        symmetry: float | str = 0,
         sparsity: float | str = "auto",
         named_topics: bool = True,
         concept_target: bool = True,
@@ -220,7 +223,6 @@ class ConceptModel(ClassifierMixin, TransformerMixin, BaseEstimator):
 
         weights = readout.class_weights(loadings, cross.codes, cross.n_classes)
         self.class_weights_ = widened(weights / cross.calibration(loadings)[0])
-        self.class_weights_[:, -1] += cross.log_prior
         self.topics_used_ = int(np.sum(np.ptp(loadings, axis=0) > 1e-6))
         if ontology is None or not self.concept_target:
             ontology = pd.DataFrame(index=self.classes_)

@@ -5,6 +5,7 @@ from scipy.optimize import Bounds, minimize, nnls
 from scipy.special import expit
 
 from cogstruct.concepts.noise import class_means
+from cogstruct.folds import balance
 
 SHRINKAGE = 0.05
 CONCEPT_PENALTY = 1.0
@@ -20,7 +21,7 @@ def class_weights(loadings: np.ndarray, codes: np.ndarray, n_classes: int) -> np
     """Linear discriminant analysis: classes × topics, then a column of intercepts."""
     means = class_means(loadings, codes, n_classes)
     residuals = loadings - means[codes]
-    within = residuals.T @ residuals / len(codes)
+    within = residuals.T * balance(codes) @ residuals / len(codes)
     # The floor keeps a topic that a class never lacks, or never has, from deciding alone.
     diagonal = SHRINKAGE * within.diagonal() + 1e-3 * loadings.var(axis=0).mean() + 1e-30
     weights = np.linalg.solve(within + np.diag(diagonal), means.T).T

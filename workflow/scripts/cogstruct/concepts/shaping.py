@@ -8,7 +8,7 @@ from cogstruct.lattice import Lattice
 
 
 class Strengths(NamedTuple):
-    smoothness: float = 0.0  # the SD of a blur, in voxels
+    smoothness: float = 0.0  # the SD in voxels of a blur within each hemisphere
     symmetry: float = 0.0  # the share of the difference between hemispheres that is removed
     sparsity: float = 0.0  # a threshold, in robust SDs of the topic
 
@@ -25,11 +25,13 @@ class Shaper:
         steps = np.arange(lattice.shape[0])
         across = np.maximum(1 - np.abs(2 * middle - steps[:, None] - steps), 0)
         self.mirror = [across, *map(np.eye, lattice.shape[1:])]
+        self.same_side = np.outer(steps - middle, steps - middle) >= 0
 
     def __call__(self, topics: np.ndarray, strengths: Strengths) -> np.ndarray:
         # The last column measures how much of each neighbourhood lies in the mask.
         if strengths.smoothness:
-            sums = self.lattice.blur(_with_ones(topics), strengths.smoothness).T
+            across, *others = self.lattice.bells(strengths.smoothness)
+            sums = self.lattice.convolve(_with_ones(topics), [across * self.same_side, *others]).T
             topics = sums[:-1] / sums[-1]
         if strengths.symmetry:
             sums = self.lattice.convolve(_with_ones(topics), self.mirror).T

@@ -19,7 +19,6 @@ class CrossFit:
     def __init__(self, values: np.ndarray, codes: np.ndarray, splits: Splits) -> None:
         self.n_classes = codes.max() + 1
         means, counts = class_means(values, codes, self.n_classes), np.bincount(codes)
-        self.log_prior = np.log(counts / len(codes))
         self.parts = []
         held_out: list[np.ndarray] = []
         for train, test in splits:
@@ -67,6 +66,4 @@ class CrossFit:
         return self._calibrate(held_out)
 
     def _calibrate(self, held_out: np.ndarray) -> tuple[float, float]:
-        return fit_temperature(
-            held_out.astype(float), np.eye(self.n_classes)[self.codes], self.log_prior
-        )
+        return fit_temperature(held_out.astype(float), np.eye(self.n_classes)[self.codes])

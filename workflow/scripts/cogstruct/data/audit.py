@@ -3,22 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cogstruct.data.features import fingerprint, study_features
-from cogstruct.data.images import MAX_MAPS, read_volume
+from cogstruct.data.images import MAX_MAPS, read_mask
 from cogstruct.data.listing import Entry, Listing, some
 from cogstruct.data.map_checks import check_maps, resolve_zeros
 from cogstruct.data.measures import Measures, measure_maps
 from cogstruct.data.ontology import read_ontology
 from cogstruct.data.outcome_checks import check_outcomes
 from cogstruct.data.source import Source, list_maps
+from cogstruct.data.standard import Standard
 from cogstruct.data.study import Study
-from cogstruct.data.volume import Volume
 from cogstruct.errors import InputError
 
 
@@ -32,8 +31,6 @@ def audit(source: Source) -> Study:
             f"{listing.origin}: there are {len(listing.entries):,} maps, and the limit is "
             f"{MAX_MAPS:,}. Take a sample of the subjects."
         )
-    if not listing.entries and not listing.problems:
-        raise InputError(f"{listing.origin}: no map is left. {' '.join(listing.notes)}")
     return _audit_features(source, listing) if source.features else _audit_images(source, listing)
 
 
@@ -64,10 +61,12 @@ def _check_ontology(path: str, listing: Listing) -> None:
 
 def _audit_images(source: Source, listing: Listing) -> Study:
     _check_design(source, listing)
+    if source.columns:
+        listing.problems.append("columns picks the features of a feature table. Leave it out.")
     mask = None
     if source.mask:
         with _gathered(listing):
-            mask = _read_mask(source.mask, listing.notes)
+            mask = read_mask(source.mask, listing.notes)
     maps = measure_maps(listing.entries, mask, listing.problems)
     zeros = resolve_zeros(source.zeros, maps, listing.problems)
     listing.problems += check_maps(maps, zeros, has_mask=bool(source.mask))
@@ -82,9 +81,7 @@ def _audit_images(source: Source, listing: Listing) -> Study:
     if listing.problems:
         raise InputError(*listing.problems)
     if source.zeros == "auto" and zeros == "value":
-        listing.notes.append(
-            "All maps lie in [0, 1], so zero counts as a value, as in lesion maps."
-        )
+        listing.notes.append("The maps look like lesion maps, so zero counts as a value.")
     _note_grids(maps, listing)
     maps.sort(key=lambda one: _canonical(one.entry, one.content))
     for one in maps:
@@ -97,24 +94,29 @@ def _audit_images(source: Source, listing: Listing) -> Study:
         geometries=[(one.shape, one.affine) for one in maps],
         features=None,
         feature_names=[],
+        standard=Standard.of(maps, zeros)._asdict(),
     )
 
 
 def _audit_features(source: Source, listing: Listing) -> Study:
     if source.mask:
         listing.problems.append(f"{source.mask}: a feature table has no voxels. Give no mask.")
-    names, values = study_features(listing, source.subject)
+    names, values = study_features(listing, source.subject, source.columns)
     _check_design(source, listing)
     if listing.problems:
         raise InputError(*listing.problems)
-    contents = [fingerprint(row) for row in values]
+    # Ranks, so that a column's unit decides no order and no fold.
+    contents = [fingerprint(row) for row in pd.DataFrame(values).rank().to_numpy(np.float32)]
     if (source.subject or "").casefold() == "none":  # A row's position must not decide its fold.
         for entry in listing.entries:
             entry.subject = contents[entry.row][:12]
     entries = sorted(listing.entries, key=lambda entry: _canonical(entry, contents[entry.row]))
     rows = [entry.row for entry in entries]
     details = pd.DataFrame(
-        {"scale": np.median(np.abs(values[rows]), axis=1), "sha256": [contents[i] for i in rows]}
+        {
+            "scale": np.median(np.abs(values[rows]), axis=1),
+            "sha256": [fingerprint(values[i]) for i in rows],
+        }
     )
     return _study(
         listing,
@@ -125,17 +127,6 @@ def _audit_features(source: Source, listing: Listing) -> Study:
         features=values[rows],
         feature_names=names,
     )
-
-
-def _read_mask(path: str, notes: list[str]) -> Volume:
-    mask = read_volume(Path(path).expanduser())
-    if not mask.data.any():
-        raise InputError(f"{path}: the mask is empty. Give one that is 1 at the voxels to use.")
-    if mask.data.min() < -0.25 * mask.data.max():
-        raise InputError(f"{path}: the mask has negative values, as a map does. Binarize it.")
-    if len(np.unique(mask.data)) > 2:
-        notes.append("The mask is not binary. Every nonzero voxel counts as inside it.")
-    return mask
 
 
 def _note_grids(maps: list[Measures], listing: Listing) -> None:

@@ -6,13 +6,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from cogstruct.data.listing import SUBJECT_IN_PATH, Entry, Listing, some
+from cogstruct.data.listing import MISSING, SUBJECT_IN_PATH, Entry, Listing, some
 from cogstruct.data.source import Source
 from cogstruct.data.tables import Table, read_rows
 from cogstruct.errors import InputError
 
 STATISTICS = ("z", "t", "effect")  # In order of preference.
-SCAN_ENTITIES = ("ses", "task", "acq", "dir", "run")
+SCAN_ENTITIES = ("ses", "task", "acq", "dir", "run", "level")
+UNKNOWN = (*MISSING, "na")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _find(listing: Listing) -> list[StatMap]:
     for name in map(Path, sorted(found)):
         if not name.name.endswith((".nii", ".nii.gz")):
             continue
-        entities = dict(part.split("-", 1) for part in name.name.split("_") if "-" in part)
+        entities = _entities(name.name)
         if "contrast" not in entities:  # Such as a map of the model's residuals.
             continue
         if subjects := SUBJECT_IN_PATH.findall(name.as_posix()):
@@ -83,9 +84,22 @@ def _find(listing: Listing) -> list[StatMap]:
             "Give a BIDS derivatives folder with single subjects' maps, or list the maps in a "
             "table (columns image, subject, label) and give that as maps=TABLE."
         )
+    if any(one["taskcontrast"] for one in maps):  # HALFpipe's other maps are of no contrast.
+        maps = [one for one in maps if one["taskcontrast"]]
     if n_group:
         listing.notes.append(f"Group-level files were left out ({n_group}).")
     return maps
+
+
+def _entities(name: str) -> dict[str, str]:
+    entities = dict(part.split("-", 1) for part in name.split("_") if "-" in part)
+    # HALFpipe keeps `contrast` for a model of runs, whose intercept sums them up.
+    if contrast := entities.get("taskcontrast"):
+        over_runs = entities.get("contrast", "intercept")
+        entities["contrast"] = contrast if over_runs == "intercept" else f"{contrast}+{over_runs}"
+        if "model" not in entities:
+            entities["level"] = "first"
+    return entities
 
 
 def _having(maps: list[StatMap], entity: str, value: str) -> list[StatMap]:
@@ -232,11 +246,11 @@ def _add_participant_outcomes(listing: Listing, table: Table) -> None:
     texts = dict(zip(subjects, scanned.texts(listing.column), strict=True))
     outcomes: dict[str, str | float] = dict(texts)
     if listing.outcome == "target":
-        numbers = scanned.numbers([listing.column], listing.problems, ("", "n/a"))[:, 0].tolist()
+        numbers = scanned.numbers([listing.column], listing.problems, UNKNOWN)[:, 0].tolist()
         outcomes = {s: n for s, n in zip(subjects, numbers, strict=True) if not math.isnan(n)}
-    if unknown := [subject for subject, text in texts.items() if text.casefold() in ("", "n/a")]:
+    if unknown := [subject for subject, text in texts.items() if text.casefold() in UNKNOWN]:
         listing.notes.append(
-            f"Subjects whose {listing.column} is n/a were left out: {some(unknown)}."
+            f"Subjects whose {listing.column} is missing were left out: {some(unknown)}."
         )
         listing.entries = [entry for entry in listing.entries if entry.subject not in unknown]
     for entry in listing.entries:

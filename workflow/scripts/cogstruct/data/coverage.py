@@ -15,6 +15,7 @@ MIN_PROBES = 30  # With fewer, shares say more about the probes than about the m
 COVER_REFUSED = 0.5
 COVER_NOTED = 0.9
 DISPLACED = 0.15
+SAME_COVER = 0.8
 
 
 def check_coverage(maps: list[Measures]) -> Iterator[str]:
@@ -33,15 +34,15 @@ def check_coverage(maps: list[Measures]) -> Iterator[str]:
         classes[one.entry.outcome if isinstance(one.entry.outcome, str) else None].append(one)
     usual = _covered_by([one.core for one in maps], 0.5)
     anywhere = _covered_by([one.lattice for one in maps], 0.3)
-    whole = [one for one in maps if not _has_gap(one)]
+    whole = [one for one in maps if not one.has_gap]
     whole_count = np.median([_count(one.core) for one in whole]) if whole else 0
-    signed = np.mean([_is_signed(one) for one in maps]) > 0.5
+    signed = np.mean([one.is_signed for one in maps]) > 0.5
     beyond, size = np.median([(one.beyond_brain, one.millilitres) for one in maps], axis=0)
     for members in classes.values():
         expected = _covered_by([one.core for one in members], 0.5) if len(members) > 2 else usual
         for one in members:
             of_class, of_study = _share(one.core, expected), _share(one.core, usual)
-            cut = _has_gap(one) or (signed and not _is_signed(one))
+            cut = one.has_gap or (signed and not one.is_signed)
             # Another field of view shows more of the brain; a displaced map spills out of it.
             spills = one.beyond_brain > beyond + 0.02 and one.millilitres < 1.3 * size
             if cut and _count(one.core) < COVER_NOTED * whole_count:
@@ -61,19 +62,17 @@ def check_coverage(maps: list[Measures]) -> Iterator[str]:
                 )
             elif of_study < COVER_NOTED:
                 one.entry.notes.append(f"partial (covers {of_study:.0%} of what most maps do)")
-            elif _has_gap(one) and _is_signed(one):
+            elif one.has_gap and one.is_signed:
                 one.entry.notes.append("perhaps thresholded (no values near zero)")
-            elif signed and not _is_signed(one):
+            elif signed and not one.is_signed:
                 one.entry.notes.append("one sign only, unlike most maps")
 
 
-def _has_gap(one: Measures) -> bool:
-    """A threshold leaves no value near zero."""
-    return one.smallest > 0.3 * one.scale
-
-
-def _is_signed(one: Measures) -> bool:
-    return one.low < 0 < one.high
+def share_their_cover(maps: list[Measures]) -> bool:
+    """Whether the maps hold data in much the same place, as lesions do not."""
+    usual = _covered_by([one.core for one in maps], 0.5)
+    overlaps = [_count(one.core & usual) / max(_count(one.core | usual), 1) for one in maps]
+    return bool(np.median(overlaps) > SAME_COVER)
 
 
 def _count(bits: np.ndarray) -> int:

@@ -44,8 +44,9 @@ DATASETS = {
     ),
     "localizer": Dataset(
         "cogstruct.data.public.localizer",
-        "Brainomics/Localizer: Pinel et al. 2007; Papadopoulos Orfanos et al. 2017. The ontology "
-        "is cogstruct's, model-labelled from the names of the conditions.",
+        "Brainomics/Localizer: Pinel et al. 2007; Papadopoulos Orfanos et al. 2017. For "
+        "non-commercial research. The ontology is cogstruct's, model-labelled from the names of "
+        "the conditions.",
         n_maps=940,
         has_ontology=True,
     ),

@@ -5,20 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from cogstruct.data.listing import SUBJECT_COLUMNS, Entry, Listing, some
+from cogstruct.data.columns import feature_columns
+from cogstruct.data.likeness import SUMMARY, check_means
+from cogstruct.data.listing import Entry, Listing, some
 from cogstruct.data.map_checks import check_scale
 from cogstruct.data.maps_table import row_names
-from cogstruct.data.tables import NUMBER, Table, column_key, read_rows
+from cogstruct.data.tables import Table, read_rows
 from cogstruct.errors import InputError
 
-ROLES = {"image", "label", "target", "task", "", "unnamed:_0", *SUBJECT_COLUMNS}
-COVARIATES = {"age", "sex", "gender", "group", "site", "session", "ses", "run", "id", "index"}
-SUMMARY = re.compile(
-    r"(grand )?(totals?|sum|mean|average|avg|median|sd|std|stdev):?", re.IGNORECASE
-)
+SPREAD = re.compile(r"(sd|std|stdev):?", re.IGNORECASE)
 
 
 def read_features(path: str | Path, names: Sequence[str]) -> tuple[list[str], np.ndarray]:
@@ -35,17 +34,17 @@ def read_features(path: str | Path, names: Sequence[str]) -> tuple[list[str], np
     return row_names(table), values
 
 
-def study_features(listing: Listing, subject: str | None) -> tuple[list[str], np.ndarray]:
+def study_features(
+    listing: Listing, subject: str | None, columns: Sequence[str] | None
+) -> tuple[list[str], np.ndarray]:
     """The columns that measure the brain, by name, and their values. Faults go to the listing."""
     table = listing.table
     assert table is not None
-    roles = ROLES | {column_key(listing.column), column_key(subject or "")}
-    others = [name for name in table.columns if column_key(name) not in roles]
-    names = [
-        name for name in others if column_key(name) not in COVARIATES and _has_numbers(table, name)
-    ]
-    if left_out := sorted(set(others) - set(names)):
-        listing.notes.append(f"These columns are no features and were left out: {some(left_out)}.")
+    try:
+        names = feature_columns(listing, subject, columns)
+    except InputError as error:
+        listing.problems += error.problems
+        return [], np.empty((len(table.rows), 0), np.float32)
     for name, count in Counter(names).items():
         if count > 1:
             listing.problems.append(f"{table.path}: {count} columns are named {name!r}. Keep one.")
@@ -65,11 +64,6 @@ def fingerprint(row: np.ndarray) -> str:
     return hashlib.sha256((row + np.float32(0)).tobytes()).hexdigest()  # -0 + 0 is 0.
 
 
-def _has_numbers(table: Table, column: str) -> bool:
-    """Units and stray signs count too: such a column is refused, never dropped as text."""
-    return any(NUMBER.match(text.lstrip("'−$€£( ")) for text in table.texts(column))
-
-
 def _values(table: Table, columns: list[str], problems: list[str]) -> np.ndarray:
     with np.errstate(over="ignore"):
         values = table.numbers(columns, problems).astype(np.float32)
@@ -85,31 +79,31 @@ def _check_columns(listing: Listing, names: list[str], values: np.ndarray) -> It
     varies = np.ptp(values, axis=0) > 0
     if not varies.any():
         yield f"{listing.origin}: all rows hold the same values. Check how they were exported."
-    codes = []
-    for j in np.flatnonzero(varies):
-        column = values[:, j]
-        if listing.outcome == "target":
-            tells = np.array_equal(column, np.array(outcomes, dtype=np.float32))
-        else:
-            n_pairs = len(set(zip(outcomes, column.tolist(), strict=True))) if whole[j] else 0
-            tells = n_pairs == len(set(outcomes)) < len(outcomes) / 2 and whole.mean() <= 0.5
-        if tells or (whole[j] and len(column) > 5 and (np.diff(np.sort(column)) == 1).all()):
-            what = f"restates {listing.column}" if tells else "numbers the rows"
-            yield f"{listing.origin}: the column {names[j]!r} {what}. Remove it: it is no feature."
-        elif whole[j] and whole.mean() <= 0.5:
-            codes.append(names[j])
-    if codes:
-        listing.notes.append(
-            f"Unlike the other features, {some(codes)} hold whole numbers only. Remove any that "
-            "does not measure the brain."
-        )
+    # Among counts or binary lesions, a column may follow the classes by chance.
+    tells = varies & _restates(values, outcomes, listing.outcome) & (~whole | (whole.mean() <= 0.5))
+    counts = whole & (np.diff(np.sort(values, axis=0), axis=0) == 1).all(axis=0) & (len(values) > 5)
+    for j in np.flatnonzero(tells | counts):
+        what = f"restates {listing.column}" if tells[j] else "numbers the rows"
+        yield f"{listing.origin}: the column {names[j]!r} {what}. Remove it: it is no feature."
+
+
+def _restates(values: np.ndarray, outcomes: list[Any], kind: str) -> np.ndarray:
+    """Which columns follow from the outcome, in any unit or coding."""
+    if kind == "target":
+        target, centred = np.array(outcomes, float), values - values.mean(axis=0, dtype=float)
+        target -= target.mean()
+        return (target @ centred) ** 2 > 0.9999 * (target @ target) * (centred**2).sum(axis=0)
+    _, first, codes = np.unique(np.array(outcomes, str), return_index=True, return_inverse=True)
+    return (values == values[first[codes]]).all(axis=0) & (len(first) < len(values) / 2)
 
 
 def _check_rows(listing: Listing, values: np.ndarray) -> Iterator[str]:
     fractions = values.min() >= 0 and values.max() <= 1  # Lesion loads may be equal, or all zero.
-    scales = np.sqrt(np.mean(np.square(values, dtype=float), axis=1))
+    sizes = np.median(np.abs(values), axis=0)
+    unitless = values[:, sizes > 0] / sizes[sizes > 0].astype(float)
+    scales = np.linalg.norm(unitless, axis=1)
     usual = float(np.median(scales))
-    comparable = values.shape[1] >= 10 and np.mean(values != 0) > 0.9 and not fractions
+    comparable = unitless.shape[1] >= 10 and np.mean(values != 0) > 0.9 and not fractions
     names: set[str] = set()
     first: dict[str, Entry] = {}
     twins = []
@@ -117,7 +111,9 @@ def _check_rows(listing: Listing, values: np.ndarray) -> Iterator[str]:
         if entry.image in names:
             yield entry.problem("names a row above too. Rename or remove one of them.")
         names.add(entry.image)
-        if any(map(SUMMARY.fullmatch, (entry.subject, entry.image))):
+        if SUMMARY.fullmatch(entry.image) or any(
+            map(SPREAD.fullmatch, (entry.subject, entry.image))
+        ):
             yield entry.problem("is named like a summary of the other rows. Remove or rename it.")
         if (other := first.setdefault(fingerprint(row), entry)) is not entry:
             entry.notes.append(f"same values as another map ({other.image})")
@@ -130,6 +126,7 @@ def _check_rows(listing: Listing, values: np.ndarray) -> Iterator[str]:
             yield entry.problem("is all zeros. Compute it again, or remove the row.")
         elif comparable:
             yield from check_scale(entry, scale / usual)
+    yield from check_means(listing.entries, unitless)
     _count_as_one(listing, twins)
 
 

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cogstruct.data.image_names import image_files
 from cogstruct.data.tables import Table
 
 SUBJECT_COLUMNS = ("subject", "participant_id", "subject_id", "participant")
 SUBJECT_IN_PATH = re.compile(r"(?<![A-Za-z0-9])sub-((?:[^\W_]|\+)+)")
+# How BIDS, MATLAB, R, pandas and spreadsheets write a missing value. NA alone may be a name.
+MISSING = ("", "n/a", "nan", "nat", "<na>", "<missing>", "<undefined>", "null", "#n/a", ".")
 
 
 @dataclass
@@ -23,11 +26,12 @@ class Entry:
     task: str = ""
     path: Path | None = None
     volume: int | None = None
+    brick: str = ""  # AFNI's label of the volume, where that picks it.
     dof: float | None = None
     notes: list[str] = field(default_factory=list)
 
     def problem(self, text: str) -> str:
-        return f"{self.place}: {self.image} {text}"
+        return f"{self.place}: {self.image} {text}".removeprefix(": ")
 
 
 @dataclass
@@ -44,16 +48,6 @@ class Listing:
         tables = [self.table.path] if self.table else []
         images = [file for entry in self.entries if entry.path for file in image_files(entry.path)]
         return list(dict.fromkeys(str(path.absolute()) for path in [*tables, *images]))
-
-
-def image_files(path: Path) -> list[Path]:
-    """An image with the files that belong to it: an .img has its .hdr, and perhaps a .mat."""
-    pair = re.fullmatch(r"(.*)\.(?:img|hdr)(\.gz)?", path.name)
-    if not pair:
-        return [path]
-    files = [path.with_name(f"{pair[1]}.{kind}{pair[2] or ''}") for kind in ("img", "hdr")]
-    orientation = path.with_name(f"{pair[1]}.mat")
-    return [*files, orientation] if orientation.exists() else files
 
 
 def some(names: Iterable[str], at_most: int = 8) -> str:

@@ -9,49 +9,53 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from cogstruct.data.coverage import check_coverage
-from cogstruct.data.listing import Entry, some
+from cogstruct.data.coverage import check_coverage, share_their_cover
+from cogstruct.data.likeness import check_means, near_copies
+from cogstruct.data.listing import Entry
 from cogstruct.data.measures import Measures
+from cogstruct.data.residue import LARGEST_LESION
+from cogstruct.data.statistic_checks import check_conditions, check_statistic, usual_statistic
 
 SCALE_REFUSED = 25
 SCALE_NOTED = 5
-LARGEST_LESION = 600  # ml; equal maps that are larger than this are copies.
-NATIVE_SPACE = re.compile(r"_space-(T1w|T2w|anat|func|boldref|orig|native|individual|scanner)_")
-STATISTIC_NAMES = {
-    "z": re.compile(r"zstat\d|_stat-z_"),
-    "t": re.compile(r"(^|_)tstat\d|spmT_\d|_stat-t_"),
-    "effect": re.compile(r"(^|_)(cope|pe)\d+\.|(con|beta)_\d{4}|_stat-effect_"),
-    "variance": re.compile(r"varcope\d|_stat-variance_"),
-    "F": re.compile(r"fstat\d|spmF_\d|_stat-F_"),
-    "p": re.compile(r"_stat-p_"),
-}
+OTHER_SPACE = re.compile(
+    r"(?:^|_)space-(T1w|T2w|anat|func|boldref|orig|native|individual|scanner|Talairach)[_.]"
+)
 
 
 def resolve_zeros(zeros: str, maps: list[Measures], problems: list[str]) -> str:
     """What `auto` means here. One stray map must not turn a lesion study's zeros into gaps."""
     if zeros != "auto":
         return zeros
-    strays = [one for one in maps if not one.is_fraction]
-    n_lesions = sum(one.is_fraction and 0 < one.millilitres < LARGEST_LESION for one in maps)
-    if strays and n_lesions <= len(maps) / 2:
+    filled = [one for one in maps if one.n_nonzero]
+    small = [one for one in filled if one.is_fraction and one.millilitres < LARGEST_LESION]
+    binary = sum(one.smallest == one.high == 1 for one in filled) >= len(filled) / 2
+    if not binary and (len(small) <= len(filled) / 2 or share_their_cover(small)):
         return "missing"
     problems += [
         one.entry.problem(
             f"runs from {one.low:.3g} to {one.high:.3g}, while most maps lie in [0, 1] as lesion "
             "maps do. Rescale it, or say what zero means with zeros=value or zeros=missing."
         )
-        for one in strays
+        for one in maps
+        if not one.is_fraction
     ]
     return "value"
 
 
+def in_mni(maps: list[Measures]) -> bool:
+    return sum(not _why_not_mni(one) for one in maps) > len(maps) / 2
+
+
 def check_maps(maps: list[Measures], zeros: str, has_mask: bool) -> Iterator[str]:
+    usual_kind, must_be_mni = usual_statistic(maps), not has_mask or in_mni(maps)
     for one in maps:
         yield from _check_values(one, zeros)
-        if not has_mask:
-            yield from _check_space(one, zeros)
+        yield from check_statistic(one, usual_kind)
+        if must_be_mni:
+            yield from check_space(one, zeros)
     yield from _check_copies(maps, zeros)
-    yield from _check_statistics(maps)
+    yield from check_conditions(maps)
     if filled := [one for one in maps if one.n_nonzero]:
         usual = float(np.median([one.scale for one in filled]))
         for one in filled:
@@ -60,6 +64,7 @@ def check_maps(maps: list[Measures], zeros: str, has_mask: bool) -> Iterator[str
                 yield from check_scale(one.entry, one.scale / usual)
         if zeros == "missing":
             yield from check_coverage(filled)
+        yield from _check_derived(filled, zeros)
 
 
 def check_scale(entry: Entry, ratio: float) -> Iterator[str]:
@@ -76,43 +81,47 @@ def _check_values(one: Measures, zeros: str) -> Iterator[str]:
     entry = one.entry
     if one.n_infinite:
         entry.notes.append(f"infinite voxels set to 0 ({one.n_infinite})")
-    if _is_converted(one):
+    if one.is_converted:
         entry.notes.append(f"t converted to z ({one.dof:g} degrees of freedom)")
     if zeros == "value":
         if not one.n_nonzero:
             entry.notes.append("empty")
     elif not one.n_nonzero:
         yield entry.problem("is empty: all zero or NaN. Make it again, or leave it out.")
-    elif one.n_nonzero > 1 and one.smallest == one.high and one.low >= 0:
+    elif one.is_constant:
         yield entry.problem(
             "holds one value only, as a mask does. List the map in its place; or, for lesion "
             "maps, give zeros=value."
         )
 
 
-def _is_converted(one: Measures) -> bool:
-    return one.dof is not None and math.isfinite(one.dof)
+def check_space(one: Measures, zeros: str) -> Iterator[str]:
+    if reason := _why_not_mni(one):
+        yield one.entry.problem(
+            f"is not in MNI space: {reason}. Normalize it; or, if all maps share another space, "
+            "give a mask in that space as mask=FILE."
+        )
+    elif _is_tilted(one):
+        one.entry.notes.append("perhaps in native space (its grid is tilted)")
+    elif zeros == "missing" and 900 < one.millilitres < 2200 and one.beyond_brain > 0.1:
+        one.entry.notes.append("perhaps in native space (it reaches far beyond the brain)")
+    elif one.space == "Talairach?":
+        one.entry.notes.append("perhaps in Talairach space (by its header)")
 
 
-def _check_space(one: Measures, zeros: str) -> Iterator[str]:
-    axes = one.affine[:3, :3]
-    tilted = (np.abs(np.diag(axes)) / np.linalg.norm(axes, axis=0)).min() < math.cos(0.01)
+def _why_not_mni(one: Measures) -> str:
     if not one.could_be_mni:
-        reason = "most of it lies outside the MNI brain"
-    elif named := NATIVE_SPACE.search(one.entry.image):
-        reason = f"its name says space-{named[1]}"
-    elif tilted and one.in_scanner_space:
-        reason = "its header holds tilted scanner coordinates"
-    else:
-        brain_sized = zeros == "missing" and 900 < one.millilitres < 2200
-        if tilted or (brain_sized and one.beyond_brain > 0.1):
-            sign = "its grid is tilted" if tilted else "it reaches far beyond the brain"
-            one.entry.notes.append(f"perhaps in native space ({sign})")
-        return
-    yield one.entry.problem(
-        f"is not in MNI space: {reason}. Normalize it; or, if all maps share another space, give "
-        "a mask in that space as mask=FILE."
-    )
+        return "most of it lies outside the MNI brain"
+    if named := OTHER_SPACE.search(one.entry.image.rpartition("/")[2]):
+        return f"its name says space-{named[1]}"
+    if one.space == "scanner" and _is_tilted(one):
+        return "its header holds tilted scanner coordinates"
+    return f"its header says {one.space} space" if one.space in ("native", "Talairach") else ""
+
+
+def _is_tilted(one: Measures) -> bool:
+    axes = one.affine[:3, :3]
+    return bool((np.abs(np.diag(axes)) / np.linalg.norm(axes, axis=0)).min() < math.cos(0.01))
 
 
 def _check_copies(maps: list[Measures], zeros: str) -> Iterator[str]:
@@ -133,27 +142,12 @@ def _check_copies(maps: list[Measures], zeros: str) -> Iterator[str]:
                 )
 
 
-def _check_statistics(maps: list[Measures]) -> Iterator[str]:
-    """FSL, SPM and BIDS say in a file's name which statistic it holds."""
-    kinds: dict[str, list[Entry]] = {}
-    for one in maps:
-        name = one.entry.path.name if one.entry.path else ""
-        kind = next((kind for kind, named in STATISTIC_NAMES.items() if named.search(name)), None)
-        if kind not in ("t", None) and _is_converted(one):
-            yield one.entry.problem(
-                f"is named as a map of {kind}, but has degrees of freedom as a t map does (from "
-                "the table or an SPM header). If it is no t map, set its dof to inf."
-            )
-        elif kind:
-            kinds.setdefault("z" if _is_converted(one) else kind, []).append(one.entry)
-    usual = max(sorted(kinds), key=lambda kind: len(kinds[kind]), default="")
-    for kind, entries in kinds.items():
-        if kind != usual:
-            remedy = "Use one statistic"
-            if {kind, usual} == {"t", "z"}:
-                remedy = "Give the t maps' degrees of freedom in a dof column"
-            for entry in entries:
-                yield entry.problem(
-                    f"is named as a map of {kind}, among maps of {usual} such as "
-                    f"{some([kinds[usual][0].image])}. {remedy}."
-                )
+def _check_derived(maps: list[Measures], zeros: str) -> Iterator[str]:
+    distinct = list({one.content: one for one in maps}.values())  # Exact copies are dealt with.
+    entries, values = [one.entry for one in distinct], np.array([one.sample for one in distinct])
+    yield from check_means(entries, values)
+    for row, other in near_copies(values) if zeros == "missing" else ():
+        yield entries[row].problem(
+            f"is a rounded or rescaled copy of {entries[other].image} ({entries[other].place}). "
+            "Remove one of the two, or export the right map."
+        )

@@ -1,20 +1,18 @@
 """List the rows of a maps table or a feature table, with the subject and outcome of each."""
 
 import math
-import os
 import re
-import unicodedata
 from pathlib import Path
 
-from cogstruct.data.listing import SUBJECT_COLUMNS, SUBJECT_IN_PATH, Entry, Listing, some
+from cogstruct.data.image_names import locate
+from cogstruct.data.listing import MISSING, SUBJECT_COLUMNS, SUBJECT_IN_PATH, Entry, Listing, some
 from cogstruct.data.source import Source
 from cogstruct.data.tables import Table, read_rows
 from cogstruct.errors import InputError
 
-SPM_FRAME = re.compile(r"(.*\.(?:nii|img)),(\d+)")  # SPM's way to name a volume, counting from 1.
 SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
-BLANKS = ("", "n/a", "na")
+BLANKS = (*MISSING, "na")
 
 
 def list_table(path: Path, source: Source) -> Listing:
@@ -70,8 +68,8 @@ def _filled(table: Table, column: str, problems: list[str]) -> list[str]:
     """A column that needs text in every row."""
     texts = table.texts(column)
     for row, text in enumerate(texts):
-        if not text or text in SPREADSHEET_ERRORS:
-            fault = f"the spreadsheet error {text}" if text else "empty"
+        if text.casefold() in MISSING or text in SPREADSHEET_ERRORS:
+            fault = f"{text}, which marks a missing value" if text else "empty"
             problems.append(
                 f"{table.place(row)}: {column} is {fault}. Fill it in, or remove the row."
             )
@@ -94,6 +92,8 @@ def _add_outcomes(listing: Listing, table: Table, problems: list[str]) -> None:
         labels = _filled(table, listing.column, problems)
         for entry, label in zip(listing.entries, labels, strict=True):
             entry.outcome = label or None
+        if "NA" in labels:
+            listing.notes.append("NA counts as a class. If it marks missing labels, remove those.")
 
 
 def _numbers(
@@ -124,8 +124,11 @@ def _add_images(listing: Listing, table: Table) -> None:
     unconverted = [text.casefold() == "inf" for text in table.texts(dof_column or column)]
     for entry, image in zip(listing.entries, _filled(table, column, problems), strict=True):
         volume, entry.image = volumes[entry.row], image
-        if frame := SPM_FRAME.fullmatch(image):
-            image, volume = frame[1], int(frame[2]) - 1
+        path, picked = locate(table.path.parent, image)
+        if isinstance(picked, str):
+            entry.brick, volume = picked, None
+        elif picked is not None:
+            volume = picked
         elif volume is not None:
             entry.image = f"{image}[{volume:g}]"
         if volume is not None and (volume < 0 or volume % 1):
@@ -133,18 +136,9 @@ def _add_images(listing: Listing, table: Table) -> None:
                 f"{entry.place}: volume is {volume:g}. Give a whole number, counting from 0."
             )
         elif image:
-            entry.path = _locate(table.path.parent, image)
+            entry.path = path.absolute()
             entry.volume = None if volume is None else int(volume)
             entry.dof = math.inf if unconverted[entry.row] else dofs[entry.row]
-
-
-def _locate(folder: Path, typed: str) -> Path:
-    """The file meant, though Windows types backslashes and macOS stores accents apart."""
-    slashed = os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (pathlib's may raise)
-    for spelling in (typed, slashed, unicodedata.normalize("NFD", slashed)):
-        if os.path.exists(folder / spelling):  # noqa: PTH110 (likewise)
-            return (folder / spelling).absolute()
-    return (folder / slashed).absolute()
 
 
 def _add_subjects(listing: Listing, table: Table, name: str | None) -> None:

@@ -1,6 +1,7 @@
 """Reduce each image to the few numbers that the audit compares, one image at a time."""
 
 import hashlib
+import math
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,14 +9,18 @@ from pathlib import Path
 import numpy as np
 from nibabel.affines import apply_affine
 
-from cogstruct.data.images import ImageFile, as_z, finite
-from cogstruct.data.listing import Entry, image_files
+from cogstruct.data.headers import Contents
+from cogstruct.data.image_names import image_files
+from cogstruct.data.images import ImageFile
+from cogstruct.data.listing import Entry
 from cogstruct.data.volume import Volume
+from cogstruct.data.z_scores import as_z
 from cogstruct.errors import InputError
 
 MNI_BOX = np.array([[-80, -115, -75], [80, 80, 90]])
 BRAIN_CENTRE, BRAIN_RADII = np.array([0, -18, 12]), np.array([70, 86, 68])
 PROBES_PER_AXIS = 24
+SAMPLE_SIZE = 1000
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ class Measures:
     entry: Entry
     shape: tuple[int, ...]
     affine: np.ndarray
-    in_scanner_space: bool
+    space: str  # As its header declares it.
+    bricks: list[Contents]  # Of every volume in its file.
     dof: float | None
     sha256: str  # Of the file.
     content: str  # Of the values, however they are stored.
@@ -41,10 +47,34 @@ class Measures:
     high: float
     scale: float  # The median size of the nonzero values.
     smallest: float  # The least size of the nonzero values.
+    centre: np.ndarray  # Of where it has data, in mm.
     could_be_mni: bool
     beyond_brain: float  # The share of its data that lies well outside the MNI brain.
     lattice: np.ndarray  # Packed bits: which of these probes hold data.
     core: np.ndarray
+    sample: np.ndarray  # Its values at some of the core's probes.
+
+    @property
+    def contents(self) -> Contents:
+        return self.bricks[self.entry.volume or 0]
+
+    @property
+    def is_converted(self) -> bool:
+        return self.dof is not None and math.isfinite(self.dof)
+
+    @property
+    def is_constant(self) -> bool:
+        """All of its nonzero values are one, as in a mask."""
+        return self.n_nonzero > 1 and self.smallest == max(self.high, 0) - min(self.low, 0)
+
+    @property
+    def has_gap(self) -> bool:
+        """A threshold leaves no value near zero."""
+        return self.smallest > 0.3 * self.scale
+
+    @property
+    def is_signed(self) -> bool:
+        return self.low < 0 < self.high
 
     @property
     def is_fraction(self) -> bool:
@@ -80,6 +110,11 @@ def measure_maps(entries: list[Entry], mask: Volume | None, problems: list[str])
     return sorted(measured, key=lambda one: one.entry.row)
 
 
+def measure_alone(entry: Entry, file: ImageFile) -> tuple[Measures, Volume]:
+    """One map of an open file, to be compared with no other."""
+    return _measure(entry, file, "", Probes(np.empty((0, 3)), np.empty((0, 3))))
+
+
 def _measure_file(
     file: ImageFile, entries: list[Entry], probes: Probes, problems: list[str]
 ) -> list[Measures]:
@@ -88,7 +123,7 @@ def _measure_file(
         sha256 = _checksum(Path(file.path))
         for entry in sorted(entries, key=lambda entry: entry.volume or 0):
             try:
-                measured.append(_measure(entry, file, sha256, probes))
+                measured.append(_measure(entry, file, sha256, probes)[0])
             except InputError as error:
                 faults.append(f"{entry.place}: {error}")
         file.check_whole()
@@ -96,18 +131,21 @@ def _measure_file(
     return measured
 
 
-def _measure(entry: Entry, file: ImageFile, sha256: str, probes: Probes) -> Measures:
+def _measure(entry: Entry, file: ImageFile, sha256: str, probes: Probes) -> tuple[Measures, Volume]:
+    if entry.brick:
+        entry.volume = file.pick(entry.brick)
     raw = file.read_raw(entry.volume)
-    data = finite(raw)
-    dof = file.degrees_of_freedom(data, entry.dof)
+    data = file.cleaned(raw)
+    dof = file.degrees_of_freedom(entry.volume, data, entry.dof)
     volume = Volume(as_z(data, dof), file.affine)
     sizes = np.abs(volume.data[volume.data != 0])
-    points = _data_points(volume)
+    points, core = _data_points(volume), _values_at(volume, probes.core)
     return Measures(
         entry=entry,
         shape=file.shape,
         affine=file.affine,
-        in_scanner_space=file.in_scanner_space,
+        space=file.space,
+        bricks=file.contents,
         dof=dof,
         sha256=sha256,
         content=hashlib.sha256(data.tobytes()).hexdigest(),
@@ -117,19 +155,22 @@ def _measure(entry: Entry, file: ImageFile, sha256: str, probes: Probes) -> Meas
         high=float(volume.data.max()),
         scale=float(np.median(sizes)) if sizes.size else 0.0,
         smallest=float(sizes.min()) if sizes.size else 0.0,
+        centre=points.mean(axis=0) if sizes.size else np.zeros(3),
         could_be_mni=not sizes.size or _could_be_mni(points),
         beyond_brain=float(np.mean(_brain_radius(points) > 1.25)) if sizes.size else 0.0,
-        lattice=np.packbits(_has_data_at(volume, probes.lattice)),
-        core=np.packbits(_has_data_at(volume, probes.core)),
-    )
+        lattice=np.packbits(_values_at(volume, probes.lattice) != 0),
+        core=np.packbits(core != 0),
+        sample=core[:: len(core) // SAMPLE_SIZE + 1].copy(),
+    ), volume
 
 
-def _has_data_at(volume: Volume, points: np.ndarray) -> np.ndarray:
-    """Whether the voxel nearest to each point (in mm) is nonzero."""
+def _values_at(volume: Volume, points: np.ndarray) -> np.ndarray:
+    """Of the voxel nearest to each point (in mm); 0 beyond the image."""
     voxels = np.rint(apply_affine(np.linalg.inv(volume.affine), points)).astype(int)
     inside = ((voxels >= 0) & (voxels < volume.data.shape)).all(axis=1)
-    inside[inside] = volume.data[tuple(voxels[inside].T)] != 0
-    return inside
+    values = np.zeros(len(points), np.float32)
+    values[inside] = volume.data[tuple(voxels[inside].T)]
+    return values
 
 
 def _data_points(volume: Volume, at_most: int = 5000) -> np.ndarray:

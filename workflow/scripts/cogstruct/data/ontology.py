@@ -37,6 +37,9 @@ def read_ontology(
     if spare and notes is not None:
         notes.append(f"No map has these labels of the ontology: {some(sorted(spare.values()))}.")
     names = sorted(set().union(*(concepts.get(label, ()) for label in wanted)))
+    alike = Counter(map(_bare, names))
+    if notes is not None and (twins := [name for name in names if alike[_bare(name)] > 1]):
+        notes.append(f"These concepts look alike, but count as different: {some(twins)}.")
     if not names and not problems:
         problems.append(f"{path}: none of the maps' labels has a concept. Give them some.")
     if problems:
@@ -70,6 +73,10 @@ def _read_concepts(table: Table, wanted: set[str], problems: list[str]) -> dict[
 
 def _letters(label: str) -> str:
     return re.sub(r"[\s_]", "", label.casefold())
+
+
+def _bare(concept: str) -> str:
+    return re.sub(r"[\W_]", "", concept.casefold()).removesuffix("s")
 
 
 def _mark(text: str) -> float | None:

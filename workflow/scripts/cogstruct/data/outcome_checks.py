@@ -70,7 +70,7 @@ def _check_count(listing: Listing, group: str, n_subjects: int, folds: int) -> I
 def _note_lookalikes(kind: str, names: Iterable[str], notes: list[str]) -> None:
     alike = defaultdict(list)
     for name in sorted(names):
-        alike[re.sub(r"^sub-|\s|(?<![\d.])0+(?=\d)", "", name.casefold())].append(name)
+        alike[re.sub(r"^sub-|\s|[.,;]$|(?<![\d.])0+(?=\d)", "", name.casefold())].append(name)
     if twins := [name for group in alike.values() if len(group) > 1 for name in group]:
         notes.append(f"These {kind} look alike, but count as different: {some(twins)}.")
 

@@ -1,5 +1,6 @@
 """Where a study's input lies, and what can be told of it without opening an image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ class Source:
 
     maps: str | None = None
     features: str | None = None
+    columns: Sequence[str] | None = None
     label: str | None = None
     target: str | None = None
     subject: str | None = None
@@ -38,6 +40,8 @@ class Survey:
 def survey(source: Source) -> Survey:
     """What is predicted, and from which files. Faults in single rows are left to the audit."""
     listing = list_maps(source)
+    if not listing.entries:
+        raise InputError(*listing.problems)
     n_outputs = (
         len({entry.outcome for entry in listing.entries}) if listing.outcome == "label" else 1
     )
@@ -56,4 +60,7 @@ def list_maps(source: Source) -> Listing:
     if not (origin := source.maps or source.features):
         raise InputError("There is no input. Give maps=TABLE, maps=FOLDER or features=TABLE.")
     path = Path(origin).expanduser()
-    return list_folder(path, source) if source.maps and path.is_dir() else list_table(path, source)
+    listing = (list_folder if source.maps and path.is_dir() else list_table)(path, source)
+    if not listing.entries and not listing.problems:
+        raise InputError(f"{listing.origin}: no map is left. {' '.join(listing.notes)}")
+    return listing

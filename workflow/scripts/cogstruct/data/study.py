@@ -1,8 +1,7 @@
 """An audited study: what every later stage knows of the input."""
 
-import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from cogstruct import archive
 from cogstruct.data.volume import Volume
 
 Geometry = tuple[tuple[int, ...], np.ndarray]
@@ -32,6 +32,7 @@ class Study:
     feature_names: list[str]
     inputs: pd.DataFrame
     notes: list[str]
+    standard: dict[str, Any] = field(default_factory=dict)  # The fields of a `Standard`.
 
     def read(self, row: int) -> Volume:
         [(_, volume)] = self.read_many([row])
@@ -49,34 +50,13 @@ class Study:
                     yield row.Index, file.read(volume, None if pd.isna(row.dof) else row.dof)
 
     def save(self, path: str | Path) -> None:
-        text = {
-            "table": self.table.to_dict("list"),
-            "inputs": self.inputs.to_dict("list"),
-            "outcome": self.outcome,
-            "column": self.column,
-            "zeros": self.zeros,
-            "feature_names": self.feature_names,
-            "notes": self.notes,
-        }
-        arrays: dict[str, Any] = {
-            "text": np.frombuffer(json.dumps(text).encode(), dtype=np.uint8),
-            "shapes": np.array([shape for shape, _ in self.geometries]),
-            "affines": np.array([affine for _, affine in self.geometries]),
-        }
-        if self.features is not None:
-            arrays["features"] = self.features
-        with Path(path).open("wb") as file:
-            np.savez_compressed(file, **arrays)
+        geometries = [(shape, affine.tolist()) for shape, affine in self.geometries]
+        tables = {"table": self.table.to_dict("list"), "inputs": self.inputs.to_dict("list")}
+        archive.save(path, vars(self) | tables | {"geometries": geometries})
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        with np.load(path) as arrays:
-            text = json.loads(arrays["text"].tobytes())
-            shapes = map(tuple, arrays["shapes"].tolist())
-            return cls(
-                table=pd.DataFrame(text.pop("table")),
-                inputs=pd.DataFrame(text.pop("inputs")),
-                geometries=list(zip(shapes, arrays["affines"], strict=True)),
-                features=arrays.get("features"),
-                **text,
-            )
+        fields = archive.load(path)
+        geometries = [(shape, np.array(affine)) for shape, affine in fields["geometries"]]
+        tables = {name: pd.DataFrame(fields[name]) for name in ("table", "inputs")}
+        return cls(**fields | tables | {"geometries": geometries})

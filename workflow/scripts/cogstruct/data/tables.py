@@ -9,6 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,7 +18,8 @@ import numpy as np
 from cogstruct.errors import InputError
 
 DELIMITERS = "\t;,|"  # A tie goes to the first: commas are common inside cells.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Of Windows-1252, all but the letters that no other code page uses otherwise within Latin words.
+DOUBTFUL_LETTERS = re.compile(r"[^\0-\x7fàáâäçéëíîóôöúüßÄÉÖÜ°µ€\xa0]|(?<![A-Za-z])[^\0-\x7f]{2}")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 # Thousands that cannot be decimals: 1,234.5 or 1.234,5 or 1 234.
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([,.'’\s])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
@@ -42,7 +44,7 @@ class Table:
     def find(self, *names: str) -> str | None:
         """The header, as typed, of the first of these columns that the table has."""
         for name in names:
-            matches = [column for column in self.columns if column_key(column) == column_key(name)]
+            matches = self._by_key.get(column_key(name), [])
             if matches.count(name) == 1:
                 return name
             if len(matches) > 1:
@@ -55,8 +57,19 @@ class Table:
         return f"{self.path}, row {self.lines[row]}"
 
     def texts(self, column: str) -> list[str]:
-        position = self.columns.index(column)
+        position = self.positions[column]
         return [row[position] for row in self.rows]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in reversed(list(enumerate(self.columns)))}
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for name in self.columns:
+            columns.setdefault(column_key(name), []).append(name)
+        return columns
 
     def take(self, rows: Sequence[int]) -> Self:
         return replace(self, rows=[self.rows[i] for i in rows], lines=[self.lines[i] for i in rows])
@@ -155,13 +168,16 @@ def _header_position(records: list[list[str]], expect: Collection[str]) -> int:
 
 
 def _text_records(path: Path, content: bytes) -> tuple[str, list[list[str]]]:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0)
-    # The library's own ranking takes a short UTF-8 table for Windows-1252 now and then.
-    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
-    if decoded is None or "\0" in (text := str(decoded)):
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    if (text := decoded.unicode_markup) is None or "\0" in text:
         raise InputError(f"{path}: this is not a table. Save it as TSV, CSV (UTF-8) or xlsx.")
+    if not str(decoded.original_encoding).startswith("utf") and DOUBTFUL_LETTERS.search(text):
+        raise InputError(
+            f"{path}: its encoding is not Unicode, and some of its letters could be read in more "
+            "than one way. Save it as CSV (UTF-8) or xlsx."
+        )
     lines = list(io.StringIO(text, newline=None))
     delimiter = max(DELIMITERS, key=lambda mark: sum(mark in line for line in lines[:200]))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)

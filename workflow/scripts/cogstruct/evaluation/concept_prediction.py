@@ -46,8 +46,8 @@ def fold_scores(
             train = np.flatnonzero(~unseen & (design.folds != int(fold)))
             if not len(test) or len(set(design.outcome[train])) < 2:
                 continue
-            training, columns = design.training(stack, train, **settings)
-            guesses = _from_maps(training, stack.take(test, columns), present[train])
+            training, view = design.training(stack, train, **settings)
+            guesses = _from_maps(training, view.take(test), present[train])
             guesses["concept frequencies"] = present[train].mean(axis=0)
             if level == "condition" and "task" in levels:
                 siblings = train[np.isin(levels["task"][train], levels["task"][test])]

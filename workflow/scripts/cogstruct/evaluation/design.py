@@ -1,18 +1,32 @@
 """Which maps a fit may learn from, and on which voxels."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cogstruct import archive
 from cogstruct.data.study import Study
 from cogstruct.errors import InputError
-from cogstruct.folds import assign_folds, is_label
+from cogstruct.folds import assign_folds, is_label, strata
 from cogstruct.space.stack import NO_VOXELS, Stack
 from cogstruct.training import Training
+from cogstruct.units import Units
 
 ALL = "all"  # the split that holds nothing out; the others are named by their held-out fold
+TARGET_GROUPS = 3  # low, middle and high targets must be covered alike, as classes must
+
+
+class View(NamedTuple):
+    """A stack as one fit sees it."""
+
+    stack: Stack
+    columns: np.ndarray
+    units: Units | None  # for a feature table
+
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        values = self.stack.take(rows, self.columns)
+        return self.units.transform(values) if self.units else values
 
 
 @dataclass(frozen=True)
@@ -46,16 +60,14 @@ class Design:
         return np.flatnonzero(self.folds == int(split))
 
     def columns(self, stack: Stack, rows: np.ndarray) -> np.ndarray:
-        groups = self.outcome[rows] if is_label(self.outcome) else np.zeros(len(rows))
-        return stack.usable(rows, groups)
+        return stack.usable(rows, strata(self.outcome[rows], TARGET_GROUPS))
 
-    def training(
-        self, stack: Stack, rows: np.ndarray, **settings: Any
-    ) -> tuple[Training, np.ndarray]:
-        """What ``rows`` offer to learn from, and the columns of the stack that they chose."""
+    def training(self, stack: Stack, rows: np.ndarray, **settings: Any) -> tuple[Training, View]:
+        """What ``rows`` offer to learn from, and the view of the stack that they chose."""
         columns = self.columns(stack, rows)
         if not columns.any():
             raise NO_VOXELS
-        values, mask = stack.take(rows, columns), stack.mask(columns)
-        outcome, subjects = self.outcome[rows], self.subjects[rows]
-        return Training(values, outcome, subjects, mask, stack.affine, **settings), columns
+        units = Units().fit(stack.take(rows, columns)) if stack.region is None else None
+        view = View(stack, columns, units)
+        outcome, subjects, mask = self.outcome[rows], self.subjects[rows], stack.mask(columns)
+        return Training(view.take(rows), outcome, subjects, mask, stack.affine, **settings), view

@@ -1,14 +1,15 @@
-"""The permutation tests on a study, with nothing chosen by looking at the outcome."""
+"""The permutation tests on a study, with no setting chosen by how well it predicts."""
 
 from typing import Any
 
 import numpy as np
 
 from cogstruct.data.study import Study
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.permutation import ALPHA, decoding_test, permuted_orders, voxel_test
+from cogstruct.evaluation.design import ALL, Design
+from cogstruct.evaluation.effects import effects
+from cogstruct.evaluation.permutation import ALPHA, decoding_test, voxel_test
 from cogstruct.folds import blind_splits, is_label
-from cogstruct.space.stack import NO_VOXELS, Stack
+from cogstruct.space.stack import Stack
 
 TEST_VOXEL_SIZE = 8.0
 N_FOLDS = 5
@@ -17,37 +18,42 @@ N_FOLDS = 5
 def weigh_evidence(
     design: Design, stacks: list[Stack], study: Study, permutations: int, seed: int
 ) -> dict[str, Any]:
-    stack = min(stacks, key=lambda stack: abs((stack.voxel_size or 0) - TEST_VOXEL_SIZE))
-    everything = np.arange(len(design.outcome))
-
-    def columns_of(rows: np.ndarray) -> np.ndarray:
-        # With no classes to go by, every map must cover a voxel: or a field of view could decode.
-        columns = stack.usable(rows, groups=rows)
-        if not columns.any():
-            raise NO_VOXELS
-        return columns
-
-    orders = permuted_orders(design.outcome, design.subjects, permutations, seed)
-    folds = (
-        (train, test, stack.take(everything, columns_of(train)))
-        for train, test in blind_splits(design.subjects, N_FOLDS, seed)
-    )
-    decoding = decoding_test(
-        folds, design.outcome, orders, "none" if study.zeros == "value" else "voxels"
-    )
-    columns = columns_of(everything)
-    r, p_values = voxel_test(
-        stack.take(everything, columns), design.outcome, design.subjects, orders
-    )
-    significant = np.where(p_values <= ALPHA, r, 0)
+    """A test for each effect. Where there are two, they share the 5%."""
+    everything = design.training_rows(ALL)
+    nearest = sorted(stacks, key=lambda stack: abs((stack.voxel_size or 0) - TEST_VOXEL_SIZE))
+    stack = next((s for s in nearest if design.columns(s, everything).any()), nearest[0])
+    # The outcome only takes voxels away, those whose cover would tell it, which finds no effect.
+    training, view = design.training(stack, everything)
+    scaling = "none" if study.zeros == "value" and study.features is None else "voxels"
+    names = np.unique(design.outcome).tolist() if is_label(design.outcome) else [study.column]
+    found = effects(design.outcome, design.subjects)
+    tests, maps = [], []
+    for effect in found:
+        # Twice the permutations for two tests keep the least p-value within reach.
+        orders = effect.orders(len(found) * (permutations + 1) - 1, seed)
+        cases = effect.cases(training.values)
+        folds = ((*split, cases) for split in blind_splits(effect.subjects, N_FOLDS, seed))
+        test = decoding_test(folds, effect, orders, scaling)
+        r, p_values = voxel_test(cases, effect, orders)
+        maps.append(np.where(len(found) * p_values <= ALPHA + 1e-12, r, 0))
+        tests.append(
+            {"effect": effect.name}
+            | test
+            | {
+                "p_value": min(len(found) * test["p_value"], 1.0),
+                "voxel_size": stack.voxel_size,
+                "significant_voxels": maps[-1].any(axis=0).sum(),
+            }
+        )
+    if len(found) > 1:
+        names = [f"{name}, {effect.name} people" for effect in found for name in names]
     return {
-        "test": decoding
-        | {"voxel_size": stack.voxel_size, "significant_voxels": significant.any(axis=0).sum()},
+        "tests": tests,
         "model": "outcome",
-        "mask": stack.mask(columns),
+        "mask": training.mask,
         "affine": stack.affine,
-        "columns": columns,
+        "columns": view.columns,
         "reliability": {},
-        "maps": {"significant": significant},
-        "names": np.unique(design.outcome).tolist() if is_label(design.outcome) else [study.column],
+        "maps": {"significant": np.vstack(maps)},
+        "names": names,
     }

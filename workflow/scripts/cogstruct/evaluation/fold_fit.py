@@ -24,9 +24,9 @@ class FoldFit:
         progress: Callable[[int, int], None] = lambda done, total: None,
         **settings: Any,
     ) -> None:
-        self.training, columns = design.training(stack, design.training_rows(fold), **settings)
+        self.training, view = design.training(stack, design.training_rows(fold), **settings)
         rows = design.held_out_rows(fold)
-        self.held_out, self.truth = stack.take(rows, columns), design.outcome[rows]
+        self.held_out, self.truth = view.take(rows), design.outcome[rows]
         self.n_topics, self.own_counts, self.progress = n_topics, own_counts, progress
         self.splits: Splits = []
         if not self.training.literal:

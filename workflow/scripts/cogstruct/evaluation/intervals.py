@@ -39,14 +39,13 @@ class Jackknife:
         low, high = self.interval(np.log(np.maximum(replicates, 1e-300)))
         return np.exp(low), np.exp(high)
 
-    def share_interval(self, replicates: np.ndarray, maps: np.ndarray) -> tuple[float, float]:
-        """Wilson's interval for a share of ``maps`` (a mask), at their effective number."""
+    def share_interval(self, replicates: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+        """Wilson's interval for a share of maps with these weights, at their effective number."""
         share, variance = replicates[0], self.variance(replicates)
-        n_subjects = len(np.unique(self.blocks[maps]))
-        n = maps.sum() / self.inflation
-        n = min(
-            n, share * (1 - share) / variance if variance > 1e-12 else n_subjects / self.inflation
-        )
+        n_subjects = len(np.unique(self.blocks[weights > 0]))
+        units = weights if variance > 1e-12 else np.bincount(self.blocks, weights)
+        n = units.sum() ** 2 / np.square(units, dtype=float).sum() / self.inflation
+        n = min(n, share * (1 - share) / variance) if variance > 1e-12 else n
         t = student.ppf(0.975, max(n_subjects - 1, 1))
         centre, reach = (
             share + t**2 / (2 * n),

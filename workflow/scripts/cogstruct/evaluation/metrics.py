@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cogstruct.folds import balance
+
 CONFIDENCE_BINS = 10
 
 
@@ -29,6 +31,7 @@ def classification_metrics(rows: pd.DataFrame) -> dict[str, Metric]:
     member = truth[:, None] == np.unique(truth)
     bins = np.minimum(confidence * CONFIDENCE_BINS, CONFIDENCE_BINS - 1).astype(int)
     gaps = (hit - confidence)[:, None] * (bins[:, None] == np.arange(CONFIDENCE_BINS))
+    weights = balance(truth)[:, None]  # probabilities are for classes that are equally common
     return {
         "accuracy": mean_of(hit),
         "balanced_accuracy": Metric(
@@ -36,7 +39,7 @@ def classification_metrics(rows: pd.DataFrame) -> dict[str, Metric]:
             lambda sums: np.nanmean(sums[:, 0] / sums[:, 1], axis=1),
         ),
         "calibration_error": Metric(
-            np.column_stack([np.ones(len(hit)), gaps]),
+            weights * np.column_stack([np.ones(len(hit)), gaps]),
             lambda sums: np.abs(sums[:, 1:]).sum(axis=1) / sums[:, 0],
         ),
     }

@@ -5,56 +5,26 @@ from typing import Any
 
 import numpy as np
 
-from cogstruct.folds import is_label
+from cogstruct.evaluation.effects import BETWEEN, Effect
 from cogstruct.linear.decoder import Scaler
 
 RIDGE = 1.0  # fixed in advance, on maps scaled to a mean squared norm of 1
 ALPHA = 0.05
 
-
-def permuted_orders(outcome: np.ndarray, subjects: np.ndarray, n: int, seed: int) -> np.ndarray:
-    """(1 + n) × maps indices into ``outcome``; the first row is the outcome as observed.
-
-    Outcomes that vary within a subject are shuffled within that subject. Subjects with one outcome
-    swap it, whole, with each other.
-    """
-    rng = np.random.default_rng(seed)
-    _, first, subject = np.unique(subjects, return_index=True, return_inverse=True)
-    steady = ~_varies_within(outcome, subject)
-    grouped, donors = np.argsort(subject, kind="stable"), np.arange(len(first))
-    orders = np.tile(np.arange(len(outcome)), (1 + n, 1))
-    for order in orders[1:]:
-        order[grouped] = np.lexsort((rng.random(len(outcome)), subject))
-        donors[steady] = rng.permutation(np.flatnonzero(steady))
-        order[steady[subject]] = first[donors[subject]][steady[subject]]
-    return orders
+Fold = tuple[np.ndarray, np.ndarray, np.ndarray]  # training cases, test cases, and all values
 
 
 def decoding_test(
-    folds: Iterable[tuple[np.ndarray, np.ndarray, np.ndarray]],
-    outcome: np.ndarray,
-    orders: np.ndarray,
-    scaling: str,
+    folds: Iterable[Fold], effect: Effect, orders: np.ndarray, scaling: str
 ) -> dict[str, Any]:
-    """Refit ridge under each permutation. A fold is (training rows, test rows, all values)."""
-    targets = _targets(outcome)
-    predicted = np.zeros(orders.shape)
-    for train, test, values in folds:
-        hat = _hat_matrix(Scaler(values[train], scaling)(values), train, test)
-        for order, row in zip(orders, predicted, strict=True):
-            known = targets[order[train]]
-            # Leaving the class frequencies out suits balanced accuracy.
-            fitted = hat @ (known - known.mean(axis=0))
-            row[test] = fitted.argmax(axis=1) if is_label(outcome) else fitted[:, 0] + known.mean()
-    if is_label(outcome):
-        codes = targets.argmax(axis=1)[orders]
-        recalls = [
-            ((predicted == c) & (codes == c)).sum(1) / (codes == c).sum(1) for c in np.unique(codes)
-        ]
-        metric, scores = "balanced_accuracy", np.mean(recalls, axis=0)
+    """Refit ridge under each permutation."""
+    scaled = (
+        (train, test, Scaler(values[train], scaling)(values)) for train, test, values in folds
+    )
+    if effect.outcome.shape[1] == 1:
+        metric, scores = "correlation", _correlations(scaled, effect, orders)
     else:
-        truth = targets[orders, 0]
-        metric, scores = "r2", 1 - ((predicted - truth) ** 2).mean(axis=1) / truth.var(axis=1)
+        metric, scores = "balanced_accuracy", _balanced_accuracies(scaled, effect, orders)
     return {
         "metric": metric,
         "value": scores[0],
@@ -66,35 +36,52 @@ def decoding_test(
 
 
 def voxel_test(
-    values: np.ndarray, outcome: np.ndarray, subjects: np.ndarray, orders: np.ndarray
+    cases: np.ndarray, effect: Effect, orders: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each voxel's correlation with the target or with each class, and its p-value.
 
     p-values come from the largest correlation in each permutation, so they control the family-wise
     error over all voxels, classes and both signs.
     """
-    subject = np.unique_inverse(subjects).inverse_indices
-    # Maps are compared within the sets that permutations mix.
-    sets = np.where(_varies_within(outcome, subject)[subject], subject, -1)
-    values, targets = _unit_columns(_centred_within(values, sets)), _targets(outcome)
-
-    def correlations(order: np.ndarray) -> np.ndarray:
-        return _unit_columns(targets[order] - targets[order].mean(axis=0)).T @ values
-
-    observed = correlations(orders[0])
-    largest = np.sort([np.abs(correlations(order)).max() for order in orders])
+    values = _unit_columns(cases - cases.mean(axis=0))
+    targets = _unit_columns(effect.varying()).astype(values.dtype)
+    observed = targets.T @ values
+    largest = np.sort([np.abs(targets[order].T @ values).max() for order in orders])
     return observed, 1 - np.searchsorted(largest, np.abs(observed) - 1e-6) / len(orders)
 
 
-def _varies_within(outcome: np.ndarray, subject: np.ndarray) -> np.ndarray:
-    first = np.unique(subject, return_index=True)[1]
-    return np.bincount(subject, outcome != outcome[first][subject]) > 0
+def _correlations(folds: Iterable[Fold], effect: Effect, orders: np.ndarray) -> np.ndarray:
+    """Not R², which a penalty fixed in advance can push below zero despite a real effect."""
+    truth = effect.varying()[orders.T, 0]
+    predicted = np.zeros_like(truth)
+    for train, test, values in folds:
+        predicted[test] = _hat_matrix(values, train, test) @ (truth[train] - truth[train].mean(0))
+    return np.sum(_unit_columns(truth) * _unit_columns(predicted - predicted.mean(0)), axis=0)
 
 
-def _targets(outcome: np.ndarray) -> np.ndarray:
-    if is_label(outcome):
-        return (outcome[:, None] == np.unique(outcome)).astype(np.float32)
-    return ((outcome - outcome.mean()) / outcome.std())[:, None].astype(np.float32)
+def _balanced_accuracies(folds: Iterable[Fold], effect: Effect, orders: np.ndarray) -> np.ndarray:
+    """Each case takes the class whose mean is nearest in ridge's metric, whatever its size."""
+    between = effect.name == BETWEEN
+    # Classes that always come together, as a patient's visits do, are one class between people.
+    members = np.unique(effect.outcome, axis=1) if between else effect.outcome
+    members = members[:, members.any(axis=0)].astype(np.float32)
+    hits = np.zeros((len(orders), members.shape[1]))
+    # Within a person, only that person's classes are in question.
+    possible = (effect.outcome != effect.varying())[:, effect.outcome.any(axis=0)]
+    for train, test, values in folds:
+        hat = _hat_matrix(values, train, test)
+        left_out = _left_out_matrix(values, train) if between else None
+        for order, row in zip(orders, hits, strict=True):
+            known = members[order[train]]
+            weights = known / np.maximum(known.sum(axis=0), 1e-9)
+            scores = hat @ weights
+            if left_out is not None:
+                scores -= np.sum(weights * (left_out @ weights), axis=0) / 2
+            else:
+                scores[~possible[test]] = -np.inf
+            guess = scores.argmax(axis=1)
+            row += np.bincount(guess, members[order[test], guess], len(row))
+    return (hits / members.sum(axis=0)).mean(axis=1)
 
 
 def _hat_matrix(values: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -107,13 +94,14 @@ def _hat_matrix(values: np.ndarray, train: np.ndarray, test: np.ndarray) -> np.n
     return hat.astype(np.float32)
 
 
-def _centred_within(values: np.ndarray, sets: np.ndarray) -> np.ndarray:
-    values = values.copy()
-    for member in np.unique(sets):
-        values[sets == member] -= values[sets == member].mean(axis=0)
-    return values
+def _left_out_matrix(values: np.ndarray, train: np.ndarray) -> np.ndarray:
+    """Likewise for each training case, from the others alone."""
+    hat = _hat_matrix(values, train, train)
+    own = hat.diagonal().copy()
+    np.fill_diagonal(hat, 0)
+    return hat / (1 - own[:, None])
 
 
 def _unit_columns(matrix: np.ndarray) -> np.ndarray:
     norms = np.linalg.norm(matrix, axis=0)
-    return matrix / np.where(norms > 0, norms, 1)
+    return matrix / np.where(norms > 1e-9 * norms.max(), norms, np.inf)

@@ -19,7 +19,6 @@ from cogstruct.space.stack import Stack
 from cogstruct.training import Training
 
 MAX_EMBEDDED = 3000
-BSL_MAPS = {"weight_sd": "coef_std_", "prior_variance": "prior_variance_"}
 
 
 def refit(
@@ -27,22 +26,30 @@ def refit(
 ) -> tuple[Decoder, dict[str, Any]]:
     """The model to save, and its maps with their reliability."""
     model, rows = MODELS[name], design.training_rows(ALL)
-    training, columns = design.training(stack, rows, n_topics=choice["n_topics"], **settings)
+    training, view = design.training(stack, rows, n_topics=choice["n_topics"], **settings)
     fitted = fit_chosen(model, training, choice["settings"])
     description = _describe(model, fitted, training, choice["settings"])
     decoder = Decoder(
         model=name,
         estimator=fitted,
         spread=choice["spread"],
-        novelty=Novelty().fit(training.values, training.subjects),
+        novelty=Novelty().fit(training.values, training.subjects, training.outcome),
         topic_names=description["names"] if model.topics else [],
         zeros=study.zeros,
         mask=training.mask,
         affine=training.affine,
-        feature_names=list(compress(study.feature_names, columns)),
+        feature_names=list(compress(study.feature_names, view.columns)),
+        units=view.units,
+        given_mask=stack.given_mask,
+        standard=study.standard,
     )
     description["names"] = description["names"] or [study.column]
-    place = {"model": name, "mask": training.mask, "affine": training.affine, "columns": columns}
+    place = {
+        "model": name,
+        "mask": training.mask,
+        "affine": training.affine,
+        "columns": view.columns,
+    }
     return decoder, description | place | {"fit": _record(name, ALL, stack, choice, fitted)}
 
 
@@ -73,12 +80,11 @@ def _describe(model: Model, fitted: Any, training: Training, settings: str) -> d
     if not model.topics:
         names = fitted.classes_.tolist() if hasattr(fitted, "classes_") else []
         reliability = {kind: map_reliability(first[kind], second[kind]) for kind in maps}
-        maps |= {
-            kind: np.atleast_2d(getattr(fitted, name))
-            for kind, name in BSL_MAPS.items()
-            if hasattr(fitted, name)
-        }
-        clusters = getattr(fitted, "clusters_", [])
+        if hasattr(fitted, "coef_std_"):
+            maps["weight_sd"] = np.atleast_2d(fitted.coef_std_)
+        # Without clusters, a prior's variance shows only how the voxels were scaled.
+        if clusters := getattr(fitted, "clusters_", []):
+            maps["prior_variance"] = fitted.cluster_variance()
         return {"maps": maps, "reliability": reliability, "names": names, "clusters": clusters}
     proportions = fitted.transform(training.values)
     numbered = [f"topic {k + 1}" for k in range(proportions.shape[1])]
@@ -103,7 +109,7 @@ def _maps(model: Model, fitted: Any, training: Training) -> dict[str, np.ndarray
         responses = training.values @ weights.T
     if hasattr(fitted, "classes_"):
         # Only differences between classes decide.
-        responses = responses - responses.mean(axis=1, keepdims=True)
+        responses = responses - responses.mean(axis=1, keepdims=True, dtype=float)
     return {
         "weights": weights,
         "patterns": activation_patterns(training.values, responses),

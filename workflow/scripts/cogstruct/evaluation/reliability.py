@@ -45,7 +45,12 @@ def _counterparts(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
 
 
 def activation_patterns(values: np.ndarray, responses: np.ndarray) -> np.ndarray:
-    """Haufe et al. (2014): how each voxel covaries with a decoder's standardised output."""
-    responses = responses.reshape(len(values), -1)
-    responses = normalize(responses - responses.mean(axis=0), axis=0)
-    return responses.T @ (values - values.mean(axis=0)) / np.sqrt(len(values))
+    """Haufe et al. (2014), Σx W Σs⁺: how each voxel follows one output when the others are held.
+
+    The outputs of a classifier are correlated, so each one's plain covariance would show them all.
+    """
+    responses = responses.reshape(len(values), -1).astype(float)
+    responses = responses - responses.mean(axis=0)
+    # One scale for all outputs leaves the patterns in the units of the maps.
+    responses /= np.sqrt(np.mean(responses**2)) or 1.0
+    return np.linalg.pinv(responses, rtol=1e-4) @ (values - values.mean(axis=0))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax
 
-from cogstruct.folds import is_label
+from cogstruct.folds import balance, is_label
 from cogstruct.linear.temperature import fit_temperature
 
 # ``predicted``, and either ``scores`` (maps × classes) or, where the model has its own, ``sd``.
@@ -43,9 +43,12 @@ def join(responses: Sequence[Response]) -> Response:
 
 
 def merits(response: Response, truth: np.ndarray, variance: float) -> np.ndarray:
-    """Per map, the term whose mean is accuracy, or R² against ``variance``."""
+    """Per map, the term whose mean is balanced accuracy, or R² against ``variance``."""
     if is_label(truth):
-        return (response["predicted"] == truth).astype(float)
+        hits, codes = response["predicted"] == truth, np.unique_inverse(truth).inverse_indices
+        recalls = np.bincount(codes, hits) / np.bincount(codes)
+        # Only departures from a class's recall are weighted, so that the weights add no variance.
+        return recalls.mean() + balance(truth) * (hits - recalls[codes])
     return 1 - (response["predicted"] - truth) ** 2 / variance
 
 

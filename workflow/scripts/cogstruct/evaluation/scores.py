@@ -7,6 +7,7 @@ import pandas as pd
 
 from cogstruct.evaluation.intervals import Jackknife
 from cogstruct.evaluation.metrics import classification_metrics, mean_of, regression_metrics
+from cogstruct.folds import balance
 from cogstruct.registry import MODELS
 
 SELECTED = "selected"
@@ -25,7 +26,7 @@ def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
             )
             per_fold = pd.Series([metric.on(folds == fold) for fold in np.unique(folds)])
             per_fold = per_fold[np.isfinite(per_fold)]
-            low, high = _interval(jackknife, name, values)
+            low, high = _interval(jackknife, name, values, rows["truth"].to_numpy())
             scores.append(
                 (model, n_topics, name, values[0], per_fold.std(), low, high, per_fold.mean())
             )
@@ -77,9 +78,12 @@ def _jackknife(rows: pd.DataFrame) -> Jackknife:
     return Jackknife(rows["subject"].to_numpy(str), rows["fold"].nunique())
 
 
-def _interval(jackknife: Jackknife, name: str, values: np.ndarray) -> tuple[float, float]:
+def _interval(
+    jackknife: Jackknife, name: str, values: np.ndarray, truth: np.ndarray
+) -> tuple[float, float]:
     if name in SHARES:
-        return jackknife.share_interval(values, np.ones(len(jackknife.blocks), bool))
+        weights = balance(truth) if name == "balanced_accuracy" else np.ones(len(truth))
+        return jackknife.share_interval(values, weights)
     if name == "mse":
         return jackknife.positive_interval(values)
     if name == "r2":
@@ -100,5 +104,5 @@ def _chance(predictions: pd.DataFrame) -> dict[str, float]:
 
 def _best_baseline(scores: pd.DataFrame) -> str | None:
     is_baseline = scores["model"].map(lambda name: MODELS[name].baseline)
-    rows = scores[is_baseline & scores["metric"].isin(["accuracy", "r2"])]
+    rows = scores[is_baseline & scores["metric"].isin(["balanced_accuracy", "r2"])]
     return rows.loc[rows["value"].idxmax(), "model"] if len(rows) else None

@@ -99,7 +99,7 @@ def _scored(
     return {
         "n_topics": training.n_topics,
         "settings": settings,
-        "validation": float(per_map.mean()),
+        "validation": round(float(per_map.mean()), 12),  # so that ties stay ties
         "spread": None if model.calibrated else fit_spread(response, truth, classes),
         "merits": per_map,
     }

@@ -12,7 +12,9 @@ C_GRID = (0.1, 1.0, 10.0, 100.0, 1e3, 1e4)
 def candidates(training: Training) -> Candidates:
     for scaler, values, grid in scaled(training, C=C_GRID):
         coordinates, basis = row_space(values)
-        solver = LogisticRegression(warm_start=True, max_iter=1000, tol=1e-5)
+        solver = LogisticRegression(
+            warm_start=True, max_iter=1000, tol=1e-5, class_weight="balanced"
+        )
         for settings in grid:
             solver.set_params(C=settings["C"]).fit(coordinates, training.outcome)
             coef, intercept = solver.coef_ @ basis, solver.intercept_

@@ -20,6 +20,11 @@ def candidates(training: Training) -> Candidates:
             spread = (1 - settings["shrinkage"]) * variances
             # The inverse of sphere·I + axesᵀ diag(spread) axes, never formed.
             coef = (means - (means @ axes.T * (spread / (spread + sphere))) @ axes) / sphere
-            intercept = np.log(counts / len(codes)) - (coef * means).sum(axis=1) / 2
+            # The mean of a small class is noisy, and so looks farther from every new map.
+            leverages = residuals**2 @ (1 / (spread + sphere))
+            own = (1 - settings["shrinkage"]) * leverages / len(codes)
+            noise = np.mean(leverages / np.maximum(1 - own, 0.05)) / counts
+            intercept = (noise - noise.mean() - (coef * means).sum(axis=1)) / 2
+            intercept -= np.log(len(classes))
             model = LinearClassifier().with_weights(coef, intercept, classes_=classes)
             yield settings, model.on_raw_values(scaler)

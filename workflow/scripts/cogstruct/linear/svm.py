@@ -3,8 +3,10 @@
 from typing import Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.svm import SVC, LinearSVC
 
+from cogstruct.folds import balance
 from cogstruct.linear.decoder import LinearClassifier, scaled
 from cogstruct.training import Candidates, Training
 
@@ -14,7 +16,7 @@ MAX_GRAM_MAPS = 4000
 
 
 class LinearSVM(LinearClassifier):
-    """Hinge-loss SVM of each class against the rest."""
+    """Hinge-loss SVM of each class against the rest. Every class weighs the same."""
 
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
@@ -23,12 +25,14 @@ class LinearSVM(LinearClassifier):
         """``gram`` is X Xᵀ, for a caller that fits many C."""
         self.classes_, codes = np.unique(y, return_inverse=True)
         sides = [codes == code for code in range(len(self.classes_))]
+        weights = balance(codes)
         if len(X) > MAX_GRAM_MAPS:
-            fits = [LinearSVC(C=self.C, loss="hinge", random_state=0).fit(X, s) for s in sides]
+            solver = LinearSVC(C=self.C, loss="hinge", random_state=0)
+            fits = [clone(solver).fit(X, side, weights) for side in sides]
             self.coef_ = np.vstack([fit.coef_ for fit in fits])
         else:
             gram = gram_matrix(X) if gram is None else gram
-            fits = [SVC(C=self.C, kernel="precomputed").fit(gram, side) for side in sides]
+            fits = [SVC(C=self.C, kernel="precomputed").fit(gram, side, weights) for side in sides]
             duals = np.zeros((len(fits), len(X)), X.dtype)
             for row, fit in zip(duals, fits, strict=True):
                 row[fit.support_] = fit.dual_coef_[0]

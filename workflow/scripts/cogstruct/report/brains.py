@@ -27,7 +27,7 @@ KIND_TITLES = {
     "weights": "weights",
     "patterns": "activation patterns",
     "weight_sd": "posterior SD of the weights",
-    "prior_variance": "prior variance",
+    "prior_variance": "prior variance of the clusters",
     "significant": "significant voxels",
 }
 

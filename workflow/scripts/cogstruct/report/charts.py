@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from cogstruct.registry import MODELS
-from cogstruct.report.results import METRIC_TITLES, Results, title
+from cogstruct.report.results import Results, title
 from cogstruct.report.style import BLUE, COLOURS, GREY, canvas, look, room_for, short
 
 
@@ -21,7 +21,9 @@ def comparison(results: Results) -> Figure:
         rows["chance"].iloc[0], len(rows) - 0.45, "chance", ha="center", va="bottom", color=GREY
     )
     axes.set_yticks(range(len(rows)), [title(name) for name in rows["model"]])
-    axes.set(ylim=(-0.6, len(rows) - 0.5), xlabel=f"Held-out {_named(results)}, with 95% interval")
+    axes.set(
+        ylim=(-0.6, len(rows) - 0.5), xlabel=f"Held-out {results.metric_name}, with 95% interval"
+    )
     if results.classifies:
         axes.set_xlim(0, 1)
     return figure
@@ -53,14 +55,14 @@ def voxel_size(results: Results) -> Figure:
         fillstyle="none",
         label="chosen",
     )
-    axes.set(xlabel="Voxel size (mm)", ylabel=f"Validation {_named(results)}")
+    axes.set(xlabel="Voxel size (mm)", ylabel=f"Validation {results.metric_name}")
     figure.legend(loc="outside upper center", ncols=2, fontsize=8)
     return figure
 
 
 def topic_count(results: Results) -> Figure:
     figure, axes = canvas(5.6, 3.2)
-    scores = results.rows("scores", metric="accuracy").query("n_topics != 'selected'")
+    scores = results.rows("scores", metric=results.metric).query("n_topics != 'selected'")
     for index, (model, rows) in enumerate(scores.groupby("model", sort=False)):
         axes.plot(
             rows["n_topics"].astype(int), rows["value"], label=title(str(model)), **look(index)
@@ -69,7 +71,9 @@ def topic_count(results: Results) -> Figure:
         best = results.headline().loc[scores["baseline"].iloc[0]]
         axes.axhline(best["value"], color=GREY, linestyle="--", label=title(best["model"]))
     axes.axhline(scores["chance"].iloc[0], color=GREY, linestyle=":", label="Chance")
-    axes.set(xlabel="Topics", ylabel="Held-out accuracy", ylim=(0, 1.02), xscale="log")
+    axes.set(
+        xlabel="Topics", ylabel=f"Held-out {results.metric_name}", ylim=(0, 1.02), xscale="log"
+    )
     counts = np.unique(scores["n_topics"].astype(int))
     # A count too near the next keeps its tick, but gives up its label.
     apart = np.diff(np.log(counts), append=np.inf) > np.ptp(np.log(counts)) / 15
@@ -173,7 +177,3 @@ def _heatmap(
             )
     figure.colorbar(mesh, label=unit, aspect=30)
     return figure
-
-
-def _named(results: Results) -> str:
-    return "accuracy" if results.classifies else METRIC_TITLES["r2"]

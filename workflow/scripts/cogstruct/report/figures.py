@@ -6,12 +6,14 @@ from functools import partial
 from pathlib import Path
 
 import matplotlib
+import pandas as pd
 from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
 from cogstruct.report import brains, charts
 from cogstruct.report.results import Results
 from cogstruct.report.style import STYLE, save
+from cogstruct.tables import write_table
 
 Drawing = Callable[[Results], Figure]
 
@@ -19,7 +21,8 @@ Drawing = Callable[[Results], Figure]
 def catalogue(results: Results) -> dict[str, Drawing]:
     drawings: dict[str, Drawing] = {"comparison": charts.comparison}
     if results.spatial:
-        drawings["voxel_size"] = charts.voxel_size
+        if results.tables["voxel_size"]["voxel_size"].nunique() > 1:
+            drawings["voxel_size"] = charts.voxel_size
         for model, kind in results.map_kinds():
             drawings[f"{kind}_{model}"] = partial(brains.map_sheet, model=model, kind=kind)
         if not results.classifies:
@@ -36,11 +39,14 @@ def catalogue(results: Results) -> dict[str, Drawing]:
 
 
 def draw_all(results: Results, folder: Path, workers: int) -> None:
+    if results.key:
+        key = pd.DataFrame({"number": results.key.values(), "name": results.key.keys()})
+        write_table(folder / "key.tsv", key)
+    results = results.with_numbers()
     drawings = list(catalogue(results).items())
     shares = [dict(drawings[worker::workers]) for worker in range(workers)]
-    Parallel(workers, backend="multiprocessing")(
-        delayed(_draw)(results, share, folder) for share in shares
-    )
+    # Unlike multiprocessing's, these workers never run the step's script again.
+    Parallel(workers, backend="loky")(delayed(_draw)(results, share, folder) for share in shares)
 
 
 def _draw(results: Results, drawings: dict[str, Drawing], folder: Path) -> None:

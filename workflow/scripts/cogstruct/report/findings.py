@@ -18,7 +18,7 @@ def number(value: float, metric: str) -> str:
 
 
 def gap(value: float, metric: str) -> str:
-    return (f"{100 * value:+.1f}" if metric == "accuracy" else f"{value:+.3f}").replace("-", "−")
+    return (f"{value:+.3f}" if metric == "r2" else f"{100 * value:+.1f}").replace("-", "−")
 
 
 def in_prose(model: str) -> str:
@@ -33,19 +33,23 @@ def _lower_word(name: str) -> str:
 
 
 def has_signal(results: Results) -> bool:
-    return bool(results.tables["permutation"]["p_value"].iloc[0] <= ALPHA)
+    return bool(results.tables["permutation"]["p_value"].min() <= ALPHA)
 
 
 def findings(results: Results) -> list[str]:
     scores = results.headline()
     best = scores.loc[scores["value"].idxmax()]
-    opening = [_best(results, best), _against_chance(results, best)]
-    if not has_signal(results):
-        opening.reverse()
+    tests = results.tables["permutation"].sort_values("p_value").to_dict("records")
+    verdicts = [_verdict(results, test, best["low"] > best["chance"]) for test in tests]
+    if has_signal(results):
+        opening = [_best(results, best), *verdicts, *_despite(best)]
+    else:
+        opening = [" ".join([*verdicts, _advice(best)]), _best(results, best)]
     return [
         *opening,
         *_others(results, best),
         *_topics(results),
+        *_prior(results),
         *_weights(results),
         *_concepts(results),
         *_ontology(results),
@@ -55,7 +59,7 @@ def findings(results: Results) -> list[str]:
 
 def _score(results: Results, row: Any) -> str:
     value, low, high = (number(row[key], results.metric) for key in ("value", "low", "high"))
-    named = f"{value} accuracy" if results.classifies else f"R² = {value}"
+    named = f"{value} {results.metric_name}" if results.classifies else f"R² = {value}"
     return f"{named} (95% interval {low} to {high})"
 
 
@@ -70,20 +74,39 @@ def _best(results: Results, best: Any) -> str:
     )
 
 
-def _against_chance(results: Results, best: Any) -> str:
-    test = results.tables["permutation"].iloc[0]
-    evidence = f"permutation test, p = {test['p_value']:.2g}, {test['n_permutations']} permutations"
-    if has_signal(results):
-        return f"The maps predict {results.outcome} better than chance ({evidence})."
-    verdict = (
-        f"No evidence that the maps predict {results.outcome} better than chance ({evidence})."
+def _verdict(results: Results, test: Any, models_predict: bool) -> str:
+    """A p-value belongs to the test's own decoder, so that decoder's score stands beside it."""
+    value, null = (number(test[key], test["metric"]) for key in ("value", "null_mean"))
+    score = f"{value} balanced accuracy" if results.classifies else f"r = {value}"
+    cases = "people" if test["effect"] == "between" else "each person's maps with each other"
+    evidence = (
+        f"comparing {cases}, a decoder fixed in advance reached {score}, against {null} under"
+        f" permutation (p = {test['p_value']:.2g}, {test['n_permutations']} permutations)."
     )
+    where = f"{test['effect']} people"
+    if test["p_value"] <= ALPHA:
+        claim = "predict {} better than chance" if models_predict else "are related to {}"
+        return f"{where.capitalize()}, the maps {claim.format(results.outcome)}: {evidence}"
+    if has_signal(results):
+        return f"No effect was found {where}: {evidence}"
+    return f"No evidence that the maps predict {results.outcome} {where}: {evidence}"
+
+
+def _despite(best: Any) -> Iterator[str]:
+    if best["low"] <= best["chance"]:
+        yield (
+            "That relation is not enough to predict a new person's single map: the best model's"
+            " interval does not lie above chance."
+        )
+
+
+def _advice(best: Any) -> str:
     if best["low"] > best["chance"]:
         return (
-            f"{verdict} The best model's interval does lie above chance: take that as a lead to"
-            " confirm on new data."
+            "The best model's interval does lie above chance: take that as a lead to confirm on"
+            " new data."
         )
-    return f"{verdict} Do not interpret the topics and maps below."
+    return "Do not interpret the topics and maps below."
 
 
 def _against_baseline(results: Results, row: Any) -> str:
@@ -119,6 +142,20 @@ def _topics(results: Results) -> Iterator[str]:
             f"{int(topics['reliable'].sum())} of the {len(topics)} "
             f"that {in_prose(model)} finds."
         )
+
+
+def _prior(results: Results) -> Iterator[str]:
+    if "bsl" not in results.models:
+        return
+    fits = results.rows("fits", model="bsl").set_index("fold")
+    saved, folds = fits.loc["all"], fits.drop("all")
+    ridges = f"{(folds['structured'] == 0).sum()} of {len(folds)} folds"
+    if not saved["structured"]:
+        yield f"BSL was ridge in its fit to all maps, and in {ridges}, so it singles out no region."
+    elif not saved["n_clusters"]:
+        yield "BSL's prior has no cluster, so it singles out no region."
+    if saved["structured"] and not folds["structured"].all():
+        yield f"BSL was ridge in {ridges}."
 
 
 def _weights(results: Results) -> Iterator[str]:

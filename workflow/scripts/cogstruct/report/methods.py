@@ -83,13 +83,18 @@ def _data(results: Results) -> Iterator[str]:
             f" one side; all settings were chosen on {config['inner_folds']} inner folds of the"
             " training subjects."
         )
+    if results.metric == "balanced_accuracy":
+        yield "Classes differed in size, and counted equally in training, tuning and scoring."
     if not results.spatial:
+        yield "Each feature was divided by its SD in the training subjects."
         return
     program = (
         "FSL's FLIRT"
         if results.run["resampler"] == "flirt"
         else "a reimplementation of FLIRT's resampling"
     )
+    if config["mask"]:
+        yield "Maps were set to zero outside the given mask."
     region = "the given mask" if config["mask"] else "the MNI152 brain"
     rule = "varied among the" if results.run["zeros"] == "value" else "were covered by nearly all"
     yield (
@@ -169,13 +174,17 @@ def _without_structure(results: Results) -> str:
 def _statistics(results: Results) -> Iterator[str]:
     test = results.tables["permutation"].iloc[0]
     size = f" at {test['voxel_size']:g} mm" if results.spatial else ""
+    shuffles = {"between": "between people's mean maps", "within": "within each person"}
+    tested = [shuffles[effect] for effect in results.tables["permutation"]["effect"]]
+    shared = " p-values were doubled for the two tests." * (len(tested) > 1)
     yield (
         "Intervals come from a jackknife over subjects, widened for the training maps that folds"
         " share (Nadeau and Bengio, 2003). To test against chance, a ridge decoder fixed in"
-        f" advance{size} was refitted under {test['n_permutations']} permutations, within subject"
-        " where the outcome varies within subject. The largest correlation in each permutation set"
-        " a family-wise threshold (Nichols and Holmes, 2002); all other maps are descriptive."
-        " Reliability is the correlation between fits to two disjoint halves of the subjects."
+        f" advance{size} was refitted under {test['n_permutations']} permutations"
+        f" {' and as many '.join(tested)}. The largest correlation in each permutation set a"
+        f" family-wise threshold (Nichols and Holmes, 2002); all other maps are descriptive."
+        f"{shared} Reliability is the correlation between fits to two disjoint halves of the"
+        " subjects."
     )
     if "patterns" in set(results.tables["maps"]["kind"]):
         yield "Decoder weights were also turned into activation patterns (Haufe et al., 2014)."

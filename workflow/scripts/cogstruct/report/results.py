@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from nibabel import Nifti1Image
 
 from cogstruct.registry import MODELS
+from cogstruct.report.style import is_legible
 from cogstruct.tables import read_table
 
 METRIC_TITLES = {
@@ -19,6 +21,7 @@ METRIC_TITLES = {
     "mse": "MSE",
     "coverage": "Coverage of 95% intervals",
 }
+NAMES = ("label", "truth", "predicted", "name")
 
 
 def title(model: str) -> str:
@@ -40,7 +43,23 @@ class Results:
         self.classifies = self.run["outcome"] == "label"
         column = self.run["column"]
         self.outcome = f"the {column}" if column.lower() in ("label", "target") else column
-        self.metric = "accuracy" if self.classifies else "r2"
+        unequal = self.classifies and self.tables["inputs"]["label"].value_counts().nunique() > 1
+        # With equal classes the two accuracies are one.
+        self.metric = "balanced_accuracy" if unequal else "accuracy" if self.classifies else "r2"
+        self.metric_name = METRIC_TITLES[self.metric].lower() if self.classifies else "R²"
+        names = {column, *self.tables["inputs"].get("label", ()), *self.tables["maps"]["name"]}
+        illegible = sorted(name for name in names if not is_legible(name))
+        self.key = {name: f"#{number}" for number, name in enumerate(illegible, 1)}
+
+    def with_numbers(self) -> "Results":
+        """For figures: each name that their font cannot draw gives way to its number in ``key``."""
+        numbered = copy(self)
+        numbered.tables = {
+            name: table.replace({column: self.key for column in NAMES if column in table})
+            for name, table in self.tables.items()
+        }
+        numbered.run = self.run | {"column": self.key.get(self.run["column"], self.run["column"])}
+        return numbered if self.key else self
 
     def rows(self, table: str, **equal: object) -> pd.DataFrame:
         rows = self.tables[table]
@@ -58,6 +77,11 @@ class Results:
         return (
             str(self.headline()["value"][self.topic_models].idxmax()) if self.topic_models else None
         )
+
+    def grid(self) -> tuple[float, int]:
+        """The voxel size and count of the models that were fitted to all maps."""
+        [row] = self.rows("voxel_size", fold="all", selected=1).to_dict("records")
+        return row["voxel_size"], row["n_voxels"]
 
     def volumes(self, model: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
         """Maps × x × y × z, and the affine."""

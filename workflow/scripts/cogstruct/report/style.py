@@ -5,12 +5,14 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 
 # Okabe and Ito's palette, without its yellow, which is faint on white.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "os^DvP*X<>ph"
 BLUE, GREY = COLOURS[0], "#666666"
 STYLE: dict[Any, Any] = {
+    "font.family": "DejaVu Sans",  # matplotlib ships it, so figures are the same anywhere
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.spines.top": False,
@@ -35,6 +37,10 @@ def canvas(width: float, height: float) -> tuple[Figure, Axes]:
 def short(name: str, limit: int = 40) -> str:
     """Keeps both ends, since long names often differ only at one."""
     return name if len(name) <= limit else f"{name[: limit // 2]}…{name[1 - limit // 2 :]}"
+
+
+def is_legible(name: str) -> bool:
+    return all(map(get_font(findfont("DejaVu Sans")).get_char_index, map(ord, name)))
 
 
 def room_for(names: list[str]) -> float:

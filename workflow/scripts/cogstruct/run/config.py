@@ -1,7 +1,8 @@
 """The config, coerced, checked against its schema, and completed from the preset."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,30 @@ QUICK = {
 PRESETS: dict[str, dict[str, Any]] = {"quick": QUICK, "full": FULL, "paper": FULL}
 
 
-def resolve(config: dict[str, Any], schema_file: str | Path) -> dict[str, Any]:
+def as_typed(files: Iterable[str | Path], words: Iterable[str]) -> dict[str, Any]:
+    """The settings of config files and of --config, before 0001 became the number 1."""
+    typed: dict[str, Any] = {}
+    for file in files:
+        typed |= yaml.load(Path(file).read_bytes(), yaml.BaseLoader) or {}
+    return typed | {key: text.strip("'\"") for key, _, text in (w.partition("=") for w in words)}
+
+
+def split_list(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
+def resolve(
+    config: dict[str, Any], schema_file: str | Path, typed: dict[str, Any] | None = None
+) -> dict[str, Any]:
     schema = yaml.safe_load(Path(schema_file).read_text(encoding="utf-8"))
+    names = {
+        key: text
+        for key, text in (typed or {}).items()
+        if key == "columns" or "string" in schema["properties"].get(key, {}).get("type", ())
+    }
+    config = config | {k: text for k, text in names.items() if _was_converted(config.get(k), text)}
+    if isinstance(config["columns"], str):  # a column's name may have spaces
+        config["columns"] = split_list(config["columns"]) if config["columns"] != "null" else None
     config = _coerce(config, schema)
     if problems := list(_problems(config, schema)):
         raise InputError(*problems)
@@ -39,6 +62,10 @@ def resolve(config: dict[str, Any], schema_file: str | Path) -> dict[str, Any]:
     if not (config["maps"] or config["features"]):
         config["dataset"] = config["dataset"] or "demo"
     return config
+
+
+def _was_converted(value: Any, text: Any) -> bool:
+    return isinstance(value, int | float | date) or (isinstance(text, list) and bool(value))
 
 
 def _coerce(value: Any, schema: dict[str, Any]) -> Any:

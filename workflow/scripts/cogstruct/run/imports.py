@@ -10,8 +10,9 @@ PACKAGE = Path(__file__).parents[1]
 
 @cache
 def source_digest(script: Path, *modules: str, folder: str | None = None) -> str:
-    """Of all that ``script`` and ``modules`` import from the package, and of a folder in it."""
+    """Of ``script``, all that it and ``modules`` import from the package, and a folder in that."""
     found = set((PACKAGE / folder).iterdir()) if folder else set()
+    found.add(script)
     pending = [*modules, *_imports(script)]
     while pending:
         file = PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")

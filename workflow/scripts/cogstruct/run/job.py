@@ -11,6 +11,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from cogstruct.errors import InputError
+from cogstruct.run.records import recorded
 
 QUIET_SECONDS = 20
 
@@ -36,6 +37,7 @@ def step() -> Iterator[Any]:
         redirect_stdout(log),
         redirect_stderr(log),
         threadpool_limits(1),  # the same sums in the same order, whatever the cores
+        recorded(job),
     ):
         try:
             yield job

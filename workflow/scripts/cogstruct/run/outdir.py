@@ -3,13 +3,17 @@
 import fcntl
 import json
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from tempfile import mkdtemp
+from time import strftime
 from typing import IO
 
 from cogstruct.errors import InputError
 from cogstruct.files import atomic
+from cogstruct.registry import MODELS
 from cogstruct.run.plan import PATH_KEYS, Plan
 
 OWNER = "work/owner.json"
@@ -73,6 +77,21 @@ def without_braces(outdir: Path) -> str:
     if not link.is_symlink():
         link.symlink_to(outdir.resolve())
     return str(link)
+
+
+def set_aside(plan: Plan) -> Iterator[str]:
+    """Move the saved models that this run will not refit, since their data are about to change."""
+    saved = (plan.outdir / f"models/{name}.npz" for name in MODELS if name not in plan.models)
+    if stale := list(filter(Path.exists, saved)):
+        (plan.outdir / "superseded").mkdir(exist_ok=True)
+        folder = mkdtemp(prefix=strftime("%Y-%m-%d-"), dir=plan.outdir / "superseded")
+        Path(folder).chmod(plan.outdir.stat().st_mode)
+        for model in stale:
+            model.rename(Path(folder, model.name))
+        yield (
+            f"The saved models {', '.join(model.stem for model in stale)} are not part of this "
+            f"run, and may not match its data. They were moved to {folder}."
+        )
 
 
 def claim_outdir(plan: Plan) -> IO[str]:

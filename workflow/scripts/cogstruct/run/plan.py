@@ -14,6 +14,7 @@ from cogstruct.errors import InputError
 from cogstruct.registry import MODELS
 
 PATH_KEYS = ("maps", "features", "ontology", "mask", "atlas", "atlas_labels")
+TABLES = (".tsv", ".csv", ".txt", ".xlsx")
 
 
 class Plan:
@@ -48,9 +49,9 @@ class Plan:
         self.outdir = Path(config["outdir"] or default).expanduser()
         self.source = asdict(given)
         if self.dataset:
-            self.source["maps"] = str(self.outdir / "data/maps.tsv")
+            self.source["maps"] = str(self.outdir.resolve() / "data/maps.tsv")
             if self.dataset.has_ontology and not config["ontology"]:
-                self.source["ontology"] = str(self.outdir / "data/ontology.tsv")
+                self.source["ontology"] = str(self.outdir.resolve() / "data/ontology.tsv")
         self.has_ontology = bool(self.source["ontology"])
         self.atlas_files = atlas_files(config["atlas"], config["atlas_labels"])
         self.models = self._models()
@@ -75,6 +76,10 @@ def fingerprint(files: Iterable[str | Path | None]) -> str:
     digest = hashlib.sha256()
     for path in (Path(file) for file in files if file):
         status = path.stat() if path.is_file() else None
-        state = status and (status.st_size, status.st_mtime_ns)
+        # The inode tells two files of one size and age that have swapped their names.
+        state: object = status and (status.st_size, status.st_mtime_ns, status.st_ino)
+        if status and path.suffix.lower() in TABLES:
+            with path.open("rb") as table:
+                state = hashlib.file_digest(table, "sha256").hexdigest()
         digest.update(repr((str(path.resolve()), state)).encode())
     return digest.hexdigest()[:16]

@@ -10,11 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from cogstruct import archive
+from cogstruct.data.images import read_mask
 from cogstruct.data.study import Study
 from cogstruct.errors import InputError
 from cogstruct.space.flirt import find_flirt, run_flirt
-from cogstruct.space.grid import common_grid, usable_sizes
-from cogstruct.space.mask import coverage, search_regions, shared_voxels
+from cogstruct.space.grid import common_grid, sizes_for_mask, usable_sizes
+from cogstruct.space.mask import confining, coverage, search_regions, shared_voxels
 from cogstruct.space.resample import resample
 
 NO_VOXELS = InputError(
@@ -33,13 +34,14 @@ class Stack:
     voxel_size: float | None = None
     region: np.ndarray | None = None
     affine: np.ndarray | None = None
+    given_mask: tuple[np.ndarray, np.ndarray] | None = None  # the user's, and its affine
 
     def usable(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The columns to learn from, judged on ``rows`` alone, which fall into ``groups``."""
         varies = np.ptp(self.values[rows], axis=0) > 0
-        return (
-            varies if self.covered is None else varies & shared_voxels(self.covered[rows], groups)
-        )
+        if self.covered is None or self.region is None:
+            return varies
+        return varies & shared_voxels(self.covered[rows], groups, self.region)
 
     def take(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return np.compress(columns, np.asarray(self.values[rows]), axis=1)
@@ -60,6 +62,7 @@ def write_stacks(
     mask: str | None = None,
     resampler: str = "auto",
     threads: int = 1,
+    exact_sizes: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
     """Read each image once and stream it to a file per size, so that memory stays flat."""
@@ -70,10 +73,17 @@ def write_stacks(
         )
         return
     native = common_grid(study.geometries)
-    sizes = [voxel_size] if voxel_size else usable_sizes(voxel_sizes, native)
+    given = read_mask(mask) if mask else None
+    if voxel_size:
+        sizes = [voxel_size]
+    elif given and not exact_sizes:
+        mask_mm3 = float(given.data.sum() * abs(np.linalg.det(given.affine)))
+        sizes = sizes_for_mask(voxel_sizes, native, mask_mm3)
+    else:
+        sizes = usable_sizes(voxel_sizes, native)
     grids = [native.at(size) for size in sizes]
-    regions = search_regions(mask, grids)
-    program = find_flirt(resampler)
+    regions = search_regions(given, grids)
+    program, confine = find_flirt(resampler), confining(given)
 
     n_maps, done = len(study.table), count(1)
     kinds = ("values", "covered") if study.zeros == "missing" else ("values",)
@@ -85,6 +95,7 @@ def write_stacks(
         with ExitStack() as opened:
             files = [opened.enter_context((folder / name).open("r+b")) for name in names]
             for row, volume in study.read_many(rows):
+                volume = confine(volume)
                 images = (
                     run_flirt(program, volume, grids)
                     if program
@@ -104,7 +115,12 @@ def write_stacks(
         {"voxel_size": size, "region": region, "affine": grid.affine}
         for size, region, grid in zip(sizes, regions, grids, strict=True)
     ]
-    index = {"resampler": "flirt" if program else "nilearn", "n_maps": n_maps, "grids": layouts}
+    index = {
+        "resampler": "flirt" if program else "nilearn",
+        "n_maps": n_maps,
+        "grids": layouts,
+        "mask": given and (given.data > 0, given.affine),
+    }
     archive.save(folder / "index.npz", index)
 
 
@@ -119,7 +135,7 @@ def read_stacks(folder: str | Path) -> list[Stack]:
         return np.memmap(path, dtype, mode="r").reshape(index["n_maps"], -1)
 
     stacks = [
-        Stack(values, mapped(f"{i}.covered", np.uint8), **layout)
+        Stack(values, mapped(f"{i}.covered", np.uint8), **layout, given_mask=index.get("mask"))
         for i, layout in enumerate(index["grids"])
         if (values := mapped(f"{i}.values", np.float32)) is not None
     ]

@@ -36,7 +36,7 @@ class Margin:
         solver = self.solver
         self.solved = solver.solve(assignments, self.penalty, max_iter=max_iter)
         self.weights = solver.weights
-        self.tilt = self.slack_cost * (solver.labels - solver.duals) @ self.weights
+        self.tilt = self.slack_cost * solver.balance * (solver.labels - solver.duals) @ self.weights
         return -self.slack_cost * solver.objective / self.penalty
 
 

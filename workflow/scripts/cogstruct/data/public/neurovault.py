@@ -22,6 +22,11 @@ from cogstruct.files import atomic
 API = "https://neurovault.org/api/"
 PAGE_SIZE = 100
 MAP_TYPES = ("Z map", "T map", "univariate-beta map")  # A tie goes to the first.
+ANIMAL_TEMPLATES = ("Dorr2008", "NMT")
+STRUCTURAL = ("Structural MRI", "Diffusion MRI")
+# Each names the contrast, or the task; a map takes the first that it has.
+CONTRAST_FIELDS = ("contrast_definition", "cognitive_contrast_cogatlas")
+TASK_FIELDS = ("task", "cognitive_paradigm_cogatlas", "cognitive_paradigm_name")
 SUBJECT_IN_NAME = re.compile(r"(?<![a-z])(?:sub-([a-z0-9]+)|sub(?:j|ject)?[ _-]?(\d+))", re.I)
 
 Record = dict[str, Any]
@@ -76,21 +81,71 @@ def _select(records: list[Record], collection: int) -> tuple[list[Record], dict[
             f"NeuroVault collection {collection} has no unthresholded single-subject z, t or beta "
             f"map in MNI space (it has {counts or 'no images'}). Choose another collection."
         )
-    types = Counter(record["map_type"] for record in usable)
-    chosen = max(MAP_TYPES, key=types.__getitem__)
-    left_out |= {r["id"]: f"not a {chosen}" for r in usable if r["map_type"] != chosen}
-    return [record for record in usable if record["map_type"] == chosen], left_out
+    chosen = max(MAP_TYPES, key=Counter(map(_statistic, usable)).__getitem__)
+    left_out |= {r["id"]: f"not a {chosen}" for r in usable if _statistic(r) != chosen}
+    usable = [record for record in usable if record["id"] not in left_out]
+    # A map with no label is left out. It must not decide how the others are labelled.
+    labels = _labels(usable)
+    left_out |= {
+        r["id"]: "with no label" for r in usable if any(labels.values()) and not labels[r["id"]]
+    }
+    return [r | {"label": labels[r["id"]]} for r in usable if r["id"] not in left_out], left_out
+
+
+def _statistic(record: Record) -> str:
+    return "Z map" if _dof(record) else record["map_type"]
+
+
+def _dof(record: Record) -> float | None:
+    dof = record.get("statistic_parameters") or 0
+    return dof if record["map_type"] == "T map" and dof > 0 else None
+
+
+def _labels(records: list[Record]) -> dict[int, str]:
+    """By id: the contrast, with the task where tasks share one; or else the task."""
+    task = _names(records, TASK_FIELDS)
+    contrast = _names(records, CONTRAST_FIELDS)
+    named = contrast != ""
+    if named.mean() <= 0.5 or (contrast[named].nunique() == 1 and task[task != ""].nunique() > 1):
+        return task.to_dict()
+    both = named & (task != "")
+    if task[both].groupby(contrast[both]).nunique().max() > 1:
+        return (task + ": " + contrast).where(both, "").to_dict()
+    return contrast.to_dict()
+
+
+def _names(records: list[Record], fields: tuple[str, ...]) -> pd.Series:
+    """A blank is filled from a later field, in the words of the maps that have both."""
+    table = pd.DataFrame({r["id"]: [_text(r, field) for field in fields] for r in records}).T
+    names = table.pop(0)
+    for _, other in table.items():
+        both = (names != "") & (other != "")
+        words = (
+            names[both].groupby(other[both]).agg(lambda s: s.iloc[0] if s.nunique() == 1 else "")
+        )
+        names = names.where(names != "", other.map(words).fillna(other))
+    return names
 
 
 def _flaw(record: Record) -> str | None:
     flaws = {
         "of another type": record.get("map_type") not in MAP_TYPES,
-        "of groups": record.get("analysis_level") in ("group", "meta-analysis"),
+        "structural": record.get("modality") in STRUCTURAL,
+        "of groups": _is_of_a_group(record),
         "thresholded": record.get("is_thresholded"),
-        "not in MNI space": record.get("not_mni"),
-        "with no file": not str(record.get("file")).startswith(("http://", "https://")),
+        "not in MNI space": record.get("not_mni")
+        or record.get("target_template_image") in ANIMAL_TEMPLATES,
+        "with no file": not str(record.get("file")).startswith(("http://", "https://"))
+        or record.get("file_size") == 0,
     }
     return next((flaw for flaw, present in flaws.items() if present), None)
+
+
+def _is_of_a_group(record: Record) -> bool:
+    """Some uploaders give the size of the whole study for each person's map, so the level leads."""
+    level = record.get("analysis_level")
+    several = (record.get("number_of_subjects") or 1) > 1
+    return level in ("group", "meta-analysis") or (level != "single-subject" and several)
 
 
 def _table(records: list[Record]) -> pd.DataFrame:
@@ -99,18 +154,12 @@ def _table(records: list[Record]) -> pd.DataFrame:
             "image": f"images/{int(r['id'])}.nii{'' if r['file'].endswith('.nii') else '.gz'}",
             "subject": _subject(r),
             "name": _text(r, "name"),
-            "task": _text(r, "task") or _text(r, "cognitive_paradigm_cogatlas"),
             "contrast": _text(r, "contrast_definition"),
+            "label": r["label"],
+            "dof": _dof(r),
         }
         for r in records
-    )
-    task, contrast = table["task"], table["contrast"]
-    if contrast.all() and task.groupby(contrast).nunique().max() > 1:
-        table["label"] = task + ": " + contrast
-    elif contrast.all() and contrast.nunique() > 1:
-        table["label"] = contrast
-    else:
-        table["label"] = task
+    ).assign(task=_names(records, TASK_FIELDS).to_numpy())
     # With no such column, the audit asks for subject=none instead of guessing.
     return table if table["subject"].all() else table.drop(columns="subject")
 

@@ -1,0 +1,44 @@
+"""From an image's name, as people type it, to its files and its volume."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+SPM_FRAME = re.compile(r"(.*\.(?:nii|img|nii\.gz)),(\d+)")  # counts from 1
+AFNI_SELECTOR = re.compile(r"""(.+?)['"]?\[([^][]+)\]['"]?""")  # counts from 0, or is a label
+AFNI_DATASET = re.compile(r"(.*\+(?:orig|acpc|tlrc))(?:\.|\.HEAD|\.BRIK|\.BRIK\.gz)?")
+
+
+def locate(folder: Path, typed: str) -> tuple[Path, int | str | None]:
+    """The file, and the number (from 0) or label of the volume, if the name picks one."""
+    volume: int | str | None = None
+    if not os.path.exists(_spelt(folder, typed)):  # noqa: PTH110 (pathlib's may raise)
+        if frame := SPM_FRAME.fullmatch(typed):
+            typed, volume = frame[1], int(frame[2]) - 1
+        elif brick := AFNI_SELECTOR.fullmatch(typed):
+            typed, volume = brick[1], int(brick[2]) if brick[2].isdecimal() else brick[2]
+    if dataset := AFNI_DATASET.fullmatch(typed):
+        typed = f"{dataset[1]}.HEAD"
+    return _spelt(folder, typed), volume
+
+
+def image_files(path: Path) -> list[Path]:
+    """An image with the files that belong to it: .img, .hdr and perhaps .mat; or HEAD and BRIK."""
+    if path.suffix == ".HEAD":
+        return [path, *filter(Path.exists, map(path.with_suffix, (".BRIK", ".BRIK.gz")))]
+    pair = re.fullmatch(r"(.*)\.(?:img|hdr)(\.gz)?", path.name)
+    if not pair:
+        return [path]
+    files = [path.with_name(f"{pair[1]}.{kind}{pair[2] or ''}") for kind in ("img", "hdr")]
+    orientation = path.with_name(f"{pair[1]}.mat")
+    return [*files, orientation] if orientation.exists() else files
+
+
+def _spelt(folder: Path, typed: str) -> Path:
+    """The file meant, though Windows types backslashes and macOS stores accents apart."""
+    slashed = os.path.expanduser(typed.replace("\\", "/"))  # noqa: PTH111 (likewise)
+    for spelling in (typed, slashed, unicodedata.normalize("NFD", slashed)):
+        if os.path.exists(folder / spelling):  # noqa: PTH110
+            return folder / spelling
+    return folder / slashed

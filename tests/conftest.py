@@ -5,6 +5,8 @@ import pytest
 
 # Tests run in parallel processes; more BLAS threads would only fight over the cores.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The workflow's steps inherit these: any start method must do, and no library may warn of a change.
+os.environ.update(JOBLIB_START_METHOD="spawn", PYTHONWARNINGS="error::FutureWarning")
 
 
 @pytest.fixture(scope="session")

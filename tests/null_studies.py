@@ -15,12 +15,15 @@ def study(rng, design, signal=0.0, n_people=N_PEOPLE):
         "within": np.tile([0, 1], 2 * n_people),
         "between": people % 2,
         "target": rng.normal(size=n_people)[people],
+        "rare": people % 5 == 0,
+        "visits": rng.normal(size=n_people)[people] + 0.3 * rng.normal(size=len(people)),
+        "group by visit": 2 * (people % 3 == 0) + np.tile([0, 1], 2 * n_people),
     }[design]
     values = rng.normal(size=(n_people, N_VOXELS))[people] + rng.normal(
         size=(len(people), N_VOXELS)
     )
     values[:, :10] += signal * effect[:, None]
-    return values, effect if design == "target" else np.array(["a", "b"])[effect], people
+    return values, effect if effect.dtype == float else np.array([*"abcd"])[1 * effect], people
 
 
 def ridge(values, outcome):

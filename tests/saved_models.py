@@ -40,7 +40,7 @@ def decoder(name, kind):
         "settings": SETTINGS.get(name, ANY_OTHER),
         "spread": None if model.calibrated else 0.5,
     }
-    study = SimpleNamespace(zeros="missing", feature_names=[], column=kind)
+    study = SimpleNamespace(zeros="missing", feature_names=[], column=kind, standard={})
     design = Design(outcome, np.arange(30) // 3, np.ones(30, int))
     options = {"ontology": ONTOLOGY} if model.uses_ontology else {}
     return refit(name, study, design, stack, choice, options=options)[0]

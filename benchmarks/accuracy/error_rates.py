@@ -64,6 +64,4 @@ for name, null, n_runs in NULLS:
         least = min(test["p_value"] for test in evidence["tests"])
         found.append((evidence["maps"]["significant"].any(), least <= ALPHA))
     voxels, signal = np.mean(found, axis=0)
-    print(
-        f"{name}, {null.__name__}, {n_runs} runs: a voxel in {voxels:.1%}, an effect in {signal:.1%}"
-    )
+    print(f"{name}, {null.__name__}, {n_runs} runs: a voxel {voxels:.1%}, an effect {signal:.1%}")

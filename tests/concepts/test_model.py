@@ -1,12 +1,16 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
+from sklearn import config_context
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cogstruct import ConceptModel
 from cogstruct.data.simulated import simulate
 from cogstruct.evaluation.concept_prediction import auc
 from cogstruct.evaluation.reliability import correlations
+from projects import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -114,3 +118,29 @@ def test_there_may_be_more_topics_than_classes(study):
     many = fit(study, n_components=12)
     assert np.linalg.matrix_rank(many.components_) == 12
     assert many.score(study.values[240:], study.labels[240:]) > 0.7
+
+
+def test_a_lateral_topic_stays_on_its_side():
+    """The other classes are symmetric, so symmetry would predict better."""
+    rng, labels = np.random.default_rng(0), np.arange(120) % 4
+    means = rng.normal(size=(4, 4, 6, 6))
+    means = np.concatenate([means, means[:, ::-1]], axis=1)
+    means[0] = 0
+    means[0, 3, :3], means[0, 4, :3] = 2, -2
+    values = means.reshape(4, -1)[labels] + 3 * rng.normal(size=(120, 288))
+    model = ConceptModel(4, np.ones((8, 6, 6), bool), smoothness=1.2, random_state=0)
+    topics = model.fit(values, labels, np.arange(120) // 4).components_
+    assert correlations(topics, means[:1].reshape(1, -1)).max() > 0.6
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_the_manuals_cross_validation_gives_fit_the_people(study, routing, monkeypatch):
+    monkeypatch.delattr("cogstruct.concepts.model.kindred_maps")  # so nothing can be guessed
+    manual = (ROOT / "docs/usage.md").read_text()
+    example = manual.split("```python")[1].split("```")[0]
+    table = {"label": study.labels[:80], "subject": study.subjects[:80]}
+    maps = SimpleNamespace(values=study.values[:80], mask=study.mask, table=table)
+    monkeypatch.setattr("cogstruct.maps.load_maps", lambda *_, **__: maps)
+    with config_context(enable_metadata_routing=routing):
+        exec(example, names := {})
+    assert names["scores"].mean() > 0.3

@@ -72,7 +72,7 @@ def test_text_is_kept_as_typed_through_saving(toy):
     pd.testing.assert_frame_equal(loaded.table, study.table)
     pd.testing.assert_frame_equal(loaded.inputs, study.inputs)
     assert contents(loaded) == contents(study)
-    assert "'007', '7'" in loaded.notes[0]
+    assert "'007', '7'" in loaded.notes[1]
 
 
 def test_windows_paths_and_mac_accents_find_their_files(toy):
@@ -127,6 +127,12 @@ def test_one_person_is_not_split_by_a_slip(toy, spelling):
     toy.table.loc[1, "subject"] = spelling
     [problem] = toy.problems()
     assert "row 3" in problem and repr(spelling) in problem
+
+
+@pytest.mark.parametrize("spelling", ["NaN", "n/a", "<missing>"])
+def test_a_missing_label_is_no_class(toy, spelling):
+    toy.table.loc[1, "label"] = spelling
+    assert "marks a missing value" in toy.problems()[0]
 
 
 def test_a_small_class_is_named_with_the_folds_that_fit(toy):
@@ -192,7 +198,12 @@ def test_the_survey_imports_no_imaging_library(toy):
 
 @pytest.mark.parametrize(
     ("name", "n_maps", "zeros"),
-    [("woo2014", 236, "missing"), ("hcp24", 720, "missing"), ("stroke", 944, "value")],
+    [
+        ("woo2014", 236, "missing"),
+        ("hcp24", 720, "missing"),
+        ("stroke", 944, "value"),
+        ("mdtb44", 1012, "missing"),
+    ],
 )
 def test_real_studies_pass_by_default(real_data, name, n_maps, zeros):
     ontology = str(real_data / name / "ontology.tsv") if name == "hcp24" else None

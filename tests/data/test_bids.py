@@ -129,3 +129,22 @@ def test_names_that_nilearn_makes_are_understood(tmp_path):
     )
     [entry] = listed(tmp_path, [name]).entries
     assert (entry.subject, entry.task, entry.outcome) == ("sub-01", "go", "aMinusB")
+
+
+def test_halfpipes_maps_are_found_and_their_sums_over_runs_preferred(tmp_path):
+    runs = names([f"task-a_run-{r}_feature-glm_taskcontrast-{c}" for r in "12" for c in "xy"])
+    sums = names([f"task-a_feature-glm_taskcontrast-{c}_model-fe_contrast-intercept" for c in "xy"])
+    seeds = names(["task-a_feature-corr_seed-pcc_model-fe_contrast-intercept"])
+    assert images(listed(tmp_path, runs)) == sorted(runs)
+    listing = listed(tmp_path, sums + seeds)
+    assert images(listing) == sums
+    assert [entry.outcome for entry in listing.entries] == ["x", "y"] * 6
+
+
+@pytest.mark.parametrize("spelling", ["n/a", "NA", "NaN", "<missing>", "<undefined>", "<NA>"])
+@pytest.mark.parametrize("key", ["label", "target"])
+def test_a_missing_value_in_participants_is_no_class(tmp_path, spelling, key):
+    rows = map("{}\t{}".format, SUBJECTS, [1, 2, 1, 2, 1, spelling])
+    (tmp_path / "participants.tsv").write_text("\n".join(["participant_id\tgroup", *rows]))
+    listing = listed(tmp_path, WANTED, **{key: "group"})
+    assert images(listing) == WANTED[:10]

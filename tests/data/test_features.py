@@ -47,15 +47,16 @@ def test_descriptions_of_a_map_are_no_features(table, audited):
 
 
 @pytest.mark.parametrize(
-    ("column", "message"), [([1, 2] * 7, "restates label"), (range(14), "numbers the rows")]
+    ("column", "message"),
+    [([1, 2] * 7, "restates label"), ([-0.5, 0.5] * 7, "restates label"), (range(14), "numbers")],
 )
 def test_a_column_that_gives_the_answer_away_is_refused(table, audited, column, message):
-    [problem] = refusal(audited, table.assign(code=column))
+    [problem] = refusal(audited, table.assign(code=column), columns=["all"])
     assert "'code'" in problem and message in problem
 
 
 def test_a_copy_of_the_target_is_refused(table, audited):
-    [problem] = refusal(audited, table.assign(score=VALUES[:, 3]), target="score")
+    [problem] = refusal(audited, table.assign(score=100 + 15 * VALUES[:, 3]), target="score")
     assert "'parcel 3' restates score" in problem
 
 
@@ -100,3 +101,9 @@ def test_a_summary_row_is_not_taken_for_a_person(table, audited, name):
     [problem] = refusal(audited, table)
     assert "row 16" in problem
     assert "summary" in problem
+
+
+def test_a_row_of_means_is_refused_under_any_name(table, audited):
+    table.loc[14] = {**table.mean(numeric_only=True), "subject": "s9", "label": "a"}
+    [problem] = refusal(audited, table)
+    assert "row 16" in problem and "summary" in problem

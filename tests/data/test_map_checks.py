@@ -37,6 +37,10 @@ SPOILED = {
     "origin lost": (DATA, np.diag([12.0, 12, 12, 1]), "not in MNI space"),
     "native": (DATA, moved(0, 30, 20), "does not line up"),
     "copy": (toy_map(0), AFFINE, "same values as m0.nii"),
+    "rescaled copy": (2 * toy_map(0), AFFINE, "rescaled copy of m0.nii"),
+    "rounded copy": (toy_map(0).round(2), AFFINE, "rescaled copy of m0.nii"),
+    "mean of its class": (np.mean([*map(toy_map, (1, 5, 7, 9, 11))], axis=0), AFFINE, "summary"),
+    "mean of all": (np.mean([toy_map(i) for i in range(12) if i != 3], axis=0), AFFINE, "summary"),
     "copy stored otherwise": (toy_map(0)[::-1], AFFINE * [-1, 1, 1, 1], "same values as m0.nii"),
 }
 
@@ -155,3 +159,10 @@ def test_a_small_cube_within_the_brain_passes(toy):
     for i in range(12):
         toy.put(i, np.random.default_rng(i).normal(size=(6, 6, 6)), np.diag([4.0, 4, 4, 1]))
     assert toy.notes() == {}
+
+
+def test_a_mask_in_mni_space_excuses_no_map_in_another(toy):
+    toy.table.loc[3, "image"] = "sub-1_space-T1w_z.nii"
+    toy.put(3, DATA)
+    [problem] = toy.problems(mask=str(save(toy.folder / "mask.nii", BRAIN.astype(np.uint8))))
+    assert "space-T1w" in problem

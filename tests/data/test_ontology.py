@@ -51,3 +51,9 @@ def test_every_form_gives_the_same_matrix(tmp_path, text):
 def test_a_doubtful_ontology_is_refused(tmp_path, text, message):
     [problem] = refusal(read, tmp_path, text)
     assert message in problem
+
+
+def test_concepts_that_look_alike_are_noted(tmp_path):
+    (tmp_path / "ontology.csv").write_text("label,concept\na,vision\nb,vision.\nb,sound")
+    read_ontology(tmp_path / "ontology.csv", "ab", notes := [])
+    assert notes == ["These concepts look alike, but count as different: 'vision', 'vision.'."]

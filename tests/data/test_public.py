@@ -151,6 +151,33 @@ def test_a_collection_is_paged_filtered_resumed_and_cached(server, tmp_path):
     assert len(pd.read_csv(tmp_path / "left_out.tsv", sep="\t")) == 96
 
 
+def test_a_collections_fields_are_believed(server, tmp_path):
+    unusable = [
+        {"analysis_level": None, "number_of_subjects": 20},
+        {"file_size": 0, "file": f"{server.url}/gone.nii.gz"},
+        {"target_template_image": "NMT"},
+        {"modality": "Structural MRI"},
+        {"contrast_definition": None},
+    ]
+    usable = [record(server, i, cognitive_contrast_cogatlas="FH"[i % 2]) for i in range(10)]
+    usable[0] |= {"contrast_definition": ""}
+    usable[1] |= {"map_type": "T map", "statistic_parameters": 12.0}
+    usable[2] |= {"number_of_subjects": 5}
+    publish(server, [*usable, *(record(server, 20 + i, **f) for i, f in enumerate(unusable))])
+    neurovault.build(tmp_path, "neurovault:5")
+    table = audited(tmp_path).table
+    assert table["label"].tolist() == ["faces", "houses"] * 5
+    assert table["dof"].fillna(0).tolist() == [0, 12] + [0] * 8
+    assert pd.read_csv(tmp_path / "left_out.tsv", sep="\t")["reason"].nunique() == 5
+
+
+def test_a_collection_without_contrasts_is_labelled_by_paradigm(server, tmp_path):
+    fields = [{"contrast_definition": "", "cognitive_paradigm_name": name} for name in "ab" * 5]
+    publish(server, [record(server, i, **f) for i, f in enumerate(fields)])
+    neurovault.build(tmp_path, "neurovault:5")
+    assert audited(tmp_path).table["label"].tolist() == ["a", "b"] * 5
+
+
 def test_subjects_are_not_invented_for_a_collection(server, tmp_path):
     publish(server, [record(server, i, name="subtraction") for i in range(10)])
     neurovault.build(tmp_path, "neurovault:5")

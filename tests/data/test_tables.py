@@ -119,3 +119,18 @@ def test_broken_tables_are_refused(tmp_path, content, message):
 
 def test_two_columns_of_one_name_are_refused(tmp_path):
     assert "several" in refusal(read(tmp_path, "subject,label,label\ns,a,b\n").find, "label")[0]
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        *((label, "shift_jis") for label in ("顔", "痛み", "ことば")),
+        *((label, "cp1250") for label in ("słowa", "řeč", "fő", "część")),
+        *((label, "cp1251") for label in ("боль", "да")),
+        ("疼痛", "gbk"),
+        ("été", "mac_roman"),
+    ],
+)
+def test_a_code_page_that_would_be_garbled_is_refused(tmp_path, label, encoding):
+    content = f"subject\tlabel\ns1\t{label}\n".encode(encoding)
+    assert "Save it as CSV (UTF-8)" in refusal(read, tmp_path, content)[0]

@@ -36,6 +36,11 @@ def test_a_saved_model_is_the_fitted_one_in_the_current_format(name, kind, tmp_p
     assert attributes(loaded) == attributes(Decoder.load(CURRENT / f"{name}-{kind}.npz"))
 
 
+@pytest.mark.parametrize("file", sorted(FIXTURES.glob("format-1/*.npz")), ids=lambda f: f.stem)
+def test_an_older_model_opens_whole(file):
+    assert attributes(Decoder.load(file)) == attributes(Decoder.load(CURRENT / file.name))
+
+
 def test_a_map_on_another_grid_and_in_any_batch_gets_the_same_answer(tmp_path, capsys):
     def rows(*images):
         cli.decode(str(CONCEPT), list(map(str, images)), dof=None)

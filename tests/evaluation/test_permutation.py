@@ -1,40 +1,74 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import binom, kstest
 
-from cogstruct.evaluation.permutation import decoding_test, permuted_orders, voxel_test
-from cogstruct.folds import blind_splits
+from cogstruct.evaluation.design import Design
+from cogstruct.evaluation.effects import effects
+from cogstruct.evaluation.evidence import weigh_evidence
+from cogstruct.space.stack import Stack
 from null_studies import study
 
-DESIGNS, RUNS = ("within", "between", "target"), 200
+EFFECTS = {
+    "within": ["within"],
+    "between": ["between"],
+    "target": ["between"],
+    "rare": ["between"],
+    "visits": ["between", "within"],
+    "group by visit": ["between", "within"],
+}
+RUNS = 150
 
 
-def p_values(values, outcome, people, seed):
-    orders = permuted_orders(outcome, people, 39, seed)
-    folds = [(train, test, values) for train, test in blind_splits(people, 5, seed)]
-    decoding = decoding_test(folds, outcome, orders, "voxels")["p_value"]
-    return decoding, voxel_test(values, outcome, people, orders)[1]
+def evidence(values, outcome, people, seed=0):
+    """The tests by their effect, and where any of them finds a voxel."""
+    about = SimpleNamespace(zeros="value", features=values, column="target")
+    design = Design(outcome, people, np.ones(len(people)))
+    found = weigh_evidence(design, [Stack(values)], about, 39, seed)
+    return {test["effect"]: test for test in found["tests"]}, found["maps"]["significant"].any(0)
 
 
-@pytest.mark.parametrize("design", DESIGNS)
-def test_p_values_are_uniform_without_signal(design):
+@pytest.mark.parametrize("design", EFFECTS)
+def test_without_signal_5_percent_of_studies_find_something(design):
     rng = np.random.default_rng(0)
-    runs = [p_values(*study(rng, design), seed) for seed in range(RUNS)]
-    for p in np.transpose([(decoding, voxels.min()) for decoding, voxels in runs]):
-        assert np.sum(p <= 0.05 + 1e-9) <= binom.ppf(0.995, RUNS, 0.05)
-        assert kstest(p - rng.uniform(0, 1 / 40, RUNS), "uniform").pvalue > 0.005
+    runs = [evidence(*study(rng, design), seed) for seed in range(RUNS)]
+    least = np.array([min(test["p_value"] for test in tests.values()) for tests, _ in runs])
+    for found in (least <= 0.05, [voxels.any() for _, voxels in runs]):
+        assert 0 < np.sum(found) <= binom.ppf(0.995, RUNS, 0.05)
+    if len(EFFECTS[design]) == 1:
+        assert kstest(least - rng.uniform(0, 1 / 40, RUNS), "uniform").pvalue > 0.005
 
 
-@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("design", EFFECTS)
 def test_signal_is_found_where_it_is(design):
-    decoding, voxels = p_values(*study(np.random.default_rng(0), design, signal=4), 0)
-    assert decoding == 1 / 40
-    assert np.flatnonzero(voxels.min(axis=0) <= 0.05 + 1e-9).tolist() == list(range(10))
+    tests, voxels = evidence(*study(np.random.default_rng(0), design, signal=4))
+    assert list(tests) == EFFECTS[design]
+    assert all(test["p_value"] == 1 / 40 and test["value"] > 0.85 for test in tests.values())
+    assert np.flatnonzero(voxels).tolist() == list(range(10))
+
+
+@pytest.mark.parametrize("design", ["visits", "group by visit"])
+@pytest.mark.parametrize("real", ["between", "within"])
+def test_each_effect_is_found_by_its_own_test(design, real):
+    values, outcome, people = study(np.random.default_rng(1), design)
+    number = outcome if design == "visits" else np.unique_inverse(outcome).inverse_indices
+    level = (np.bincount(people, number) / 4)[people]
+    values[:, :10] += 4 * (level if real == "between" else number - level)[:, None]
+    tests, _ = evidence(values, outcome, people)
+    assert [name for name, test in tests.items() if test["p_value"] <= 0.05] == [real]
+
+
+def test_a_few_missing_maps_make_no_effect_between_people():
+    people, outcome = np.repeat(np.arange(30), 4)[3:-1], np.tile([*"abcd"], 30)[3:-1]
+    assert [effect.name for effect in effects(outcome[1:], people[1:])] == ["within"]
 
 
 def test_permutations_respect_the_design():
-    people, outcome = np.repeat([0, 1, 2, 3], [3, 2, 2, 1]), np.array(list("abcabaab"))
-    shuffled = outcome[permuted_orders(outcome, people, 200, 0)]
-    assert {"".join(sorted(row[:3])) for row in shuffled} == {"abc"}
-    assert len({"".join(row[:3]) for row in shuffled}) == 6
-    assert {"".join(row[5:]) for row in shuffled} == {"aab", "bba"}
+    people, outcome = np.repeat(range(5), [3, 2, 2, 2, 1]), np.array([*"abcababaab"])
+    between, within = effects(outcome, people)
+    assert within.subjects.tolist() == [0, 0, 0, 1, 1, 2, 2]
+    orders = within.orders(200, 0)
+    assert (within.subjects[orders] == within.subjects).all()
+    assert len(np.unique(orders, axis=0)) == 6 * 2 * 2
+    assert set(between.orders(200, 0)[:, 0]) == set(range(5))

@@ -67,3 +67,14 @@ def test_one_of_two_topics_borrows_no_reliability_from_the_other():
     stable = 3 * rng.normal(size=500)
     fits = [np.vstack([stable, rng.normal(size=500)]) for _ in range(3)]
     assert (topic_reliability(*fits) >= RELIABLE).tolist() == [True, False]
+
+
+def test_patterns_of_correlated_outputs_are_each_classs_own():
+    labels, own = np.arange(2000) % 4, rng.normal(size=(4, 300))
+    means = own + 3 * np.outer([1, 1, -1, -1], rng.normal(size=300))
+    values = means[labels] + rng.normal(size=(2000, 300))
+    weights = (means - means.mean(axis=0)).T
+    patterns = activation_patterns(values, values @ weights)
+    dense = np.cov(values.T) @ weights @ np.linalg.pinv(np.cov((values @ weights).T), 1e-9)
+    assert patterns / np.linalg.norm(patterns) == pytest.approx(dense.T / np.linalg.norm(dense))
+    assert abs(np.corrcoef(patterns)[0, 1]) < 0.6

@@ -36,7 +36,7 @@ def test_scores_equal_scikit_learns():
     scores, pair = score_table(rows).set_index("metric")["value"], (rows.truth, rows.predicted)
     assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(*pair))
     assert scores["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(*pair))
-    assert scores["calibration_error"] == pytest.approx(abs(scores["accuracy"] - 0.5))
+    assert scores["calibration_error"] == pytest.approx(abs(scores["balanced_accuracy"] - 0.5))
     recalls = recall_table(rows)["recall"].to_numpy()
     assert recalls == pytest.approx(metrics.recall_score(*pair, average=None))
     rows = cross_validated(*study(rng, "target", 0.3), 0)[0]
@@ -52,3 +52,13 @@ def test_differences_are_paired_and_from_the_best_baseline():
     assert set(scores["baseline"]) == {"svm"}
     assert scores.loc["bsl", ["difference_low", "difference_high"]].tolist() == [0, 0]
     assert scores.loc["logistic", "difference"] == pytest.approx(0.5 - scores.loc["svm", "value"])
+
+
+def test_always_naming_the_common_class_makes_no_best_baseline():
+    rows = cross_validated(*study(np.random.default_rng(0), "rare"), 0)[0]
+    fair = np.where(rows.index % 3 > 0, rows["truth"], "b")
+    models = [
+        rows.assign(model="svm", predicted="a"),
+        rows.assign(model="logistic", predicted=fair),
+    ]
+    assert set(score_table(pd.concat(models))["baseline"]) == {"logistic"}

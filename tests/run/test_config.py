@@ -1,10 +1,14 @@
+import ast
 import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 
 import pytest
 import yaml
 
 from cogstruct.run import costs
-from cogstruct.run.config import resolve
+from cogstruct.run.config import as_typed, resolve
 from cogstruct.run.outdir import check_outdir, claim_outdir
 from cogstruct.run.plan import Plan
 from projects import ROOT, labelled_study
@@ -38,6 +42,19 @@ def test_what_the_command_line_does_to_types_is_undone():
     assert config["n_topics"] == [4, 8]
     assert config["models"] == ["lda", "svm"]
     assert (config["c_grid"], config["label"]) == ([1.0], "2020")
+
+
+def test_names_keep_their_zeros_and_spaces(tmp_path):
+    (tmp_path / "study.yaml").write_text("label: 010\ncontrast: 2\nmask: null\nseed: 3")
+    typed = as_typed([tmp_path / "study.yaml"], ["contrast=0001", "columns=a b:c d,e*"])
+    parsed = {"label": 8, "contrast": 1, "seed": 3, "columns": "a b:c d,e*"}
+    config = resolve(DEFAULTS | parsed, SCHEMA, typed)
+    assert [config[key] for key in parsed] == ["010", "0001", 3, ["a b:c d", "e*"]]
+
+
+def test_a_folder_with_no_such_contrast_is_refused_as_check_does(tmp_path):
+    (tmp_path / "sub-01_contrast-0001_stat-z_statmap.nii").touch()
+    assert "no map has contrast-typo" in refusal(plan, maps=str(tmp_path), contrast="typo")[0]
 
 
 def test_a_preset_only_supplies_defaults():
@@ -86,3 +103,19 @@ def test_the_conda_pins_are_those_of_the_lock_file():
     assert pins == {name: locked[name] for name in pins}
     needed = re.search(r"(?s)\ndependencies = \[(.*?)\]", (ROOT / "pyproject.toml").read_text())[1]
     assert set(re.findall(r'"([a-z][\w-]*)', needed)) - set(pins) == {"snakemake"}
+
+
+def test_every_imported_package_is_declared():
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    imported = {
+        name.partition(".")[0]
+        for file in ROOT.glob("workflow/scripts/**/*.py")
+        for node in ast.walk(ast.parse(file.read_bytes()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for name in [getattr(node, "module", node.names[0].name)]
+    }
+    homes = packages_distributions()
+    outside = {
+        homes[name][0].lower() for name in imported - {"cogstruct", *sys.stdlib_module_names}
+    }
+    assert outside <= {re.match(r"[\w-]+", requirement)[0] for requirement in needed}

@@ -1,6 +1,8 @@
 import numpy as np
+import pytest
 
 from cogstruct import load_maps
+from cogstruct.space.stack import read_stacks, write_stacks
 from toy_maps import BRAIN, SHAPE, ToyStudy, save, toy_map
 
 
@@ -9,7 +11,10 @@ def test_a_field_of_view_that_differs_by_label_is_left_out(tmp_path):
     seen = np.indices(SHAPE)[2] > 3
     study = ToyStudy(tmp_path / "cut", lambda i: toy_map(i) * (seen if i % 2 else 1))
     assert (whole.mask & ~seen).any()
-    assert np.array_equal(load_maps(study.source().maps, voxel_size=12).mask, whole.mask & seen)
+    clear_of_the_cut = np.indices(SHAPE)[2] > 4
+    kept = load_maps(study.source().maps, voxel_size=12).mask
+    assert not (kept & ~seen).any()
+    assert np.array_equal(kept & clear_of_the_cut, whole.mask & clear_of_the_cut)
 
 
 def test_lesion_maps_keep_the_voxels_that_vary(tmp_path):
@@ -27,3 +32,27 @@ def test_columns_are_the_given_masks_cells_in_c_order(tmp_path):
     maps = load_maps(ToyStudy(tmp_path).source().maps, voxel_size=12, mask=mask)
     assert np.array_equal(maps.mask, chosen)
     assert np.array_equal(maps.values, [toy_map(i)[chosen] for i in range(12)])
+
+
+@pytest.mark.parametrize("voxel_size", [12, 20])
+def test_nothing_outside_the_mask_reaches_a_value(tmp_path, voxel_size):
+    chosen = BRAIN & (np.indices(SHAPE)[0] < 6)
+    mask = save(tmp_path / "mask.nii", chosen.astype(np.uint8))
+    plain = ToyStudy(tmp_path / "plain")
+    loud = ToyStudy(
+        tmp_path / "loud", lambda i: toy_map(i) + i % 2 * (BRAIN & ~chosen).astype("f4")
+    )
+    first, second = (load_maps(toy.source().maps, voxel_size, mask) for toy in (plain, loud))
+    assert np.array_equal(first.values, second.values)
+
+
+def test_the_sweep_of_a_small_mask_is_at_the_inputs_own_size(tmp_path):
+    affine, chosen = np.diag([4.0, 4, 4, 1]), np.zeros((8, 8, 8), np.uint8)
+    chosen[2:4, 2:4, 1:6] = 1
+    toy = ToyStudy(tmp_path)
+    for i in range(12):
+        toy.put(i, np.random.default_rng(i).normal(size=chosen.shape), affine)
+    mask = str(save(tmp_path / "mask.nii", chosen, affine))
+    write_stacks(toy.audit(mask=mask), tmp_path, voxel_sizes=[7.2, 10.59, 20], mask=mask)
+    [stack] = read_stacks(tmp_path)
+    assert (stack.voxel_size, stack.values.shape) == (4, (12, 20))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.svm import LinearSVC
+from sklearn.utils.class_weight import compute_sample_weight
 
 from cogstruct.topics.margin import MarginSolver
 from cogstruct.topics.medlda import Margin
@@ -21,13 +22,15 @@ def test_weights_and_duals_agree_with_liblinear(n_classes, C):
     Z, codes = problem(n_classes)
     peer = LinearSVC(
         multi_class="crammer_singer", fit_intercept=False, C=C, tol=1e-7, random_state=0
-    ).fit(Z, codes)
+    ).fit(Z, codes, compute_sample_weight("balanced", codes))
     solver = MarginSolver(np.eye(n_classes)[codes])
     assert solver.solve(Z, C)
     solver.solve(Z, C, tol=1e-7, max_iter=5000)
     tolerance = 5e-3 * np.abs(peer.coef_).max()
     assert_allclose(solver.weights, peer.coef_, atol=tolerance)
-    assert_allclose(C * (solver.labels - solver.duals).T @ Z, peer.coef_, atol=tolerance)
+    assert_allclose(
+        C * (solver.balance * (solver.labels - solver.duals)).T @ Z, peer.coef_, atol=tolerance
+    )
 
 
 def test_a_warm_start_finishes_where_a_cold_one_cannot():

@@ -156,6 +156,18 @@ def test_an_image_reruns_everything_even_if_it_is_older(project):
         assert {"audit", "resample", "fit svm", "refit concept"} < project.pending()
 
 
+def test_results_follow_their_settings_by_any_name_of_the_folder(project):
+    renamed = project.out.rename(project.folder / "renamed")
+    try:
+        for outdir in ("renamed", str(renamed)):
+            assert project.pending(outdir=outdir) == {"provenance", "figures", "report", "all"}
+        assert {"folds", "fit svm"} < project.pending(outdir="renamed", seed=1)
+        with changed(project.config["maps"], lambda text: text.replace(b"009", b"010")):
+            assert {"audit", "fit svm"} < project.pending(outdir=str(renamed))
+    finally:
+        renamed.rename(project.out)
+
+
 def test_another_study_cannot_take_the_folder(project, tmp_path):
     output = project.run(config={"maps": str(labelled_study(tmp_path, "ab"))}, fails=True)
     assert "holds the results of" in output
@@ -170,3 +182,14 @@ def test_fewer_models_leave_no_old_result(project):
     assert "MedLDA" not in page
     assert not [*project.out.glob("figures/*lda*"), *project.out.glob("maps/*lda*")]
     assert not (project.out / "tables/loadings.tsv").exists()
+    assert (project.out / "models/medlda.npz").exists()
+
+
+def test_a_model_of_older_data_is_moved_aside(project):
+    saved = (project.out / "models/medlda.npz").read_bytes()
+    with changed(project.config["maps"], lambda text: text.replace(b"009", b"010")):
+        output = project.run("--until", "audit", config={"models": ["svm"]})
+    assert [file.name for file in project.out.glob("models/*")] == ["svm.npz"]
+    [moved] = project.out.glob("superseded/*/medlda.npz")
+    assert moved.read_bytes() == saved
+    assert moved.parent.name in output

@@ -33,6 +33,8 @@ def test_bsl_finds_the_region_on_the_right_side(project):
 
 def test_two_cores_a_full_disk_and_kills_give_the_tables_of_an_undisturbed_run(project, tmp_path):
     other = Project(tmp_path, maps=project.config["maps"], **CONFIG)
+    (tmp_path / "profiles/default").mkdir(parents=True)  # the user's own must not stop resuming
+    (tmp_path / "profiles/default/config.yaml").write_text("printshellcmds: true")
 
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))

@@ -67,6 +67,7 @@ class ImageFile:
         self._to_las = nib.orientations.ornt_transform(nib.io_orientation(affine), LAS)
         self.affine: np.ndarray = affine @ nib.orientations.inv_ornt_aff(self._to_las, stored[:3])
         self.shape = tuple(stored[axis] for axis in np.argsort(self._to_las[:, 0]))
+        self.voxel_ml = abs(float(np.linalg.det(affine))) / 1000
         self.space = declared_space(image)
         self.contents = contents(image.header, self.n_volumes)
 
@@ -134,7 +135,7 @@ class ImageFile:
         return np.ascontiguousarray(nib.apply_orientation(stored, self._to_las))
 
     def cleaned(self, raw: np.ndarray) -> np.ndarray:
-        return without_residue(finite(raw), abs(np.linalg.det(self.affine)) / 1000)
+        return without_residue(finite(raw), self.voxel_ml)
 
     def degrees_of_freedom(
         self, volume: int | None, data: np.ndarray, given: float | None

@@ -28,7 +28,7 @@ def resolve_zeros(zeros: str, maps: list[Measures], problems: list[str]) -> str:
     if zeros != "auto":
         return zeros
     filled = [one for one in maps if one.n_nonzero]
-    small = [one for one in filled if one.is_fraction and one.millilitres < LARGEST_LESION]
+    small = [one for one in filled if one.is_fraction and one.bulk < LARGEST_LESION]
     binary = sum(one.smallest == one.high == 1 for one in filled) >= len(filled) / 2
     if not binary and (len(small) <= len(filled) / 2 or share_their_cover(small)):
         return "missing"

@@ -47,6 +47,7 @@ class Measures:
     high: float
     scale: float  # The median size of the nonzero values.
     smallest: float  # The least size of the nonzero values.
+    bulk: float  # The ml above a tenth of its peak, which a blur leaves much as it was.
     centre: np.ndarray  # Of where it has data, in mm.
     could_be_mni: bool
     beyond_brain: float  # The share of its data that lies well outside the MNI brain.
@@ -155,6 +156,7 @@ def _measure(entry: Entry, file: ImageFile, sha256: str, probes: Probes) -> tupl
         high=float(volume.data.max()),
         scale=float(np.median(sizes)) if sizes.size else 0.0,
         smallest=float(sizes.min()) if sizes.size else 0.0,
+        bulk=np.count_nonzero(sizes > sizes.max(initial=0) / 10) * file.voxel_ml,
         centre=points.mean(axis=0) if sizes.size else np.zeros(3),
         could_be_mni=not sizes.size or _could_be_mni(points),
         beyond_brain=float(np.mean(_brain_radius(points) > 1.25)) if sizes.size else 0.0,

@@ -1,0 +1,52 @@
+"""Neither the size of a class nor the unit of a column decides a result."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import balanced_accuracy_score
+
+from cogstruct.data.audit import audit
+from cogstruct.data.source import Source
+from cogstruct.evaluation.design import Design
+from cogstruct.evaluation.evidence import weigh_evidence
+from cogstruct.evaluation.fold_fit import FoldFit
+from cogstruct.evaluation.responses import merits
+from cogstruct.registry import MODELS
+from cogstruct.space.stack import Stack
+
+CLASSIFIERS = [name for name, model in MODELS.items() if "label" in model.outcomes]
+
+
+def fitted(name, design, stack):
+    counts = [3] if MODELS[name].topics else [None]
+    trials = FoldFit(design, stack, "1", 3, counts, c_grid=[0.1, 10.0]).trials(name, {})
+    return next(trial for trial in trials if "predicted" in trial)
+
+
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_rare_class_is_recalled_as_the_common_one_is(name):
+    rare = np.arange(1200) % 6 == 0
+    values = np.random.default_rng(0).normal(size=(1200, 8)) + 0.45 * rare[:, None]
+    design = Design(np.where(rare, "b", "a"), np.arange(1200), 1 + (np.arange(1200) < 240))
+    hits = fitted(name, design, Stack(values))["predicted"] == design.outcome[240:]
+    assert hits[rare[240:]].mean() > 0.5 < hits[~rare[240:]].mean()
+
+
+def test_validation_scores_balanced_accuracy():
+    truth, guess = np.random.default_rng(0).choice([*"abc"], (2, 100), p=[0.7, 0.2, 0.1])
+    score = merits({"predicted": guess}, truth, 1).mean()
+    assert score == pytest.approx(balanced_accuracy_score(truth, guess))
+
+
+def test_a_columns_unit_changes_nothing(tmp_path):
+    labels = np.array(["a", "b"] * 20)
+    values = np.random.default_rng(0).normal(4, size=(40, 12)) + (labels == "a")[:, None] / 2
+    results = []
+    for unit in (1, 1024):
+        table = pd.DataFrame(values * np.repeat([1, unit], 6)).add_prefix("roi")
+        table.assign(label=labels).to_csv(tmp_path / "f.csv", index=False)
+        study = audit(Source(features=str(tmp_path / "f.csv"), subject="none"))
+        design, stack = Design.of(study, 3, 0), Stack(study.features)
+        answers = [fitted(n, design, stack)["probabilities"].tolist() for n in CLASSIFIERS[:6]]
+        results.append((answers, weigh_evidence(design, [stack], study, 99, 0)["tests"]))
+    assert results[0] == results[1]

@@ -167,5 +167,5 @@ def test_classification_equals_a_dense_laplace_approximation(n):
         assert_allclose(means[i], rows @ weights, atol=1e-3)
         assert_allclose(covariances[i], rows @ posterior @ rows.T, rtol=1e-3, atol=1e-3)
         draws = np.random.default_rng(0).multivariate_normal(means[i], covariances[i], 50_000)
-        untempered = softmax(np.log(probabilities) * model.spread_)
+        untempered = softmax(np.log(probabilities) * model.spread_ + model.bias_)
         assert_allclose(untempered, softmax(draws, axis=1).mean(axis=0), atol=0.01)

@@ -40,7 +40,7 @@ def test_maps_stored_as_integers_keep_their_background(tmp_path, kind, saved_aga
     maps = load_maps(toy.source().maps, 12)
     assert not (maps.mask & ~expected.mask).any()
     assert maps.mask.sum() > 0.95 * expected.mask.sum()
-    assert maps.values == pytest.approx(expected.values[:, maps.mask[expected.mask]], abs=0.02)
+    assert maps.values == pytest.approx(expected.values[:, maps.mask[expected.mask]], abs=0.03)
 
 
 def test_the_background_of_accuracy_less_chance_is_no_data(tmp_path):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_sample_weight
 
 from cogstruct.linear import elastic_net, logistic, ridge, shrinkage_lda, svm
 from cogstruct.linear.decoder import SCALINGS, Scaler
@@ -24,18 +24,29 @@ def fitted(module, outcome, **chosen):
 
 
 @pytest.mark.parametrize("scaling", SCALINGS)
-@pytest.mark.parametrize(
-    ("module", "settings", "peer"),
-    [
-        (svm, {"C": 1.0}, OneVsRestClassifier(SVC(kernel="linear"))),
-        (logistic, {"C": 10.0}, LogisticRegression(C=10, tol=1e-8, max_iter=1000)),
-        (shrinkage_lda, {"shrinkage": 0.3}, LinearDiscriminantAnalysis("lsqr", 0.3)),
-    ],
-)
-def test_classifiers_agree_with_scikit_learn(module, settings, peer, scaling):
+def test_the_svm_agrees_with_scikit_learn(scaling):
+    scaler, weights = Scaler(VALUES, scaling), compute_sample_weight("balanced", LABELS)
+    peers = [SVC(kernel="linear").fit(scaler(VALUES), LABELS == c, weights) for c in "abc"]
+    expected = np.transpose([peer.decision_function(scaler(NEW)) for peer in peers])
+    model = fitted(svm, LABELS, scaling=scaling, C=1.0)
+    assert model.decision_function(NEW) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_logistic_regression_agrees_with_scikit_learn(scaling):
     scaler = Scaler(VALUES, scaling)
+    peer = LogisticRegression(C=10, tol=1e-8, max_iter=1000, class_weight="balanced")
     expected = peer.fit(scaler(VALUES), LABELS).decision_function(scaler(NEW))
-    model = fitted(module, LABELS, scaling=scaling, **settings)
+    model = fitted(logistic, LABELS, scaling=scaling, C=10.0)
+    assert model.decision_function(NEW) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_shrinkage_lda_of_equal_classes_agrees_with_scikit_learn(scaling):
+    scaler, labels = Scaler(VALUES, scaling), np.array(list("adbc"))[np.arange(40) % 4]
+    peer = LinearDiscriminantAnalysis("lsqr", 0.3).fit(scaler(VALUES), labels)
+    model = fitted(shrinkage_lda, labels, scaling=scaling, shrinkage=0.3)
+    expected = peer.decision_function(scaler(NEW))
     assert model.decision_function(NEW) == pytest.approx(expected, abs=0.01)
 
 

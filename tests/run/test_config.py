@@ -95,12 +95,12 @@ def test_a_costly_bsl_is_announced_with_the_way_to_leave_it_out():
 
 
 def test_the_conda_pins_are_those_of_the_lock_file():
-    locked = dict(re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / "requirements.lock").read_text()))
+    locked = re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / "requirements.lock").read_text())
     pins = yaml.safe_load((ROOT / "envs/cogstruct.yaml").read_text())["dependencies"]
     pins = dict(
         pin.replace("-base", "").split("=") for pin in pins if not pin.startswith("python=")
     )
-    assert pins == {name: locked[name] for name in pins}
+    assert set(pins.items()) <= set(locked)
     needed = re.search(r"(?s)\ndependencies = \[(.*?)\]", (ROOT / "pyproject.toml").read_text())[1]
     assert set(re.findall(r'"([a-z][\w-]*)', needed)) - set(pins) == {"snakemake"}
 

@@ -64,7 +64,7 @@ def _named_as_features(names: list[str], outcome: str) -> set[str]:
     sizes = Counter(series.values())
     long = {key for key, size in sizes.items() if size >= MIN_SERIES}
     known = long & {series[name] for name in brain}
-    if not known and (len(long) == 1 or all(kind == "side" for kind, _ in long)):
+    if not known and ((len(long) == 1 and not brain) or all(kind == "side" for kind, _ in long)):
         known = long
     return brain | {name for name, key in series.items() if key in known}
 

@@ -57,7 +57,7 @@ def _outdir(job: Any) -> Path:
 
 
 def _file(job: Any) -> Path:
-    name = Path(job.log[0]).relative_to(_outdir(job) / "logs").with_suffix("")
+    name = Path(job.log[0]).relative_to(_outdir(job) / "logs").with_suffix(".sha256")
     return _outdir(job) / "work/records" / name
 
 

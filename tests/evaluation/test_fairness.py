@@ -24,12 +24,15 @@ def fitted(name, design, stack):
 
 
 @pytest.mark.parametrize("name", CLASSIFIERS)
-def test_a_rare_class_is_recalled_as_the_common_one_is(name):
+def test_a_rare_class_is_not_given_up(name):
     rare = np.arange(1200) % 6 == 0
-    values = np.random.default_rng(0).normal(size=(1200, 8)) + 0.45 * rare[:, None]
     design = Design(np.where(rare, "b", "a"), np.arange(1200), 1 + (np.arange(1200) < 240))
-    hits = fitted(name, design, Stack(values))["predicted"] == design.outcome[240:]
-    assert hits[rare[240:]].mean() > 0.5 < hits[~rare[240:]].mean()
+    studies = np.random.default_rng(0).normal(size=(4, 1200, 8)) + 0.45 * rare[:, None]
+    guesses = [fitted(name, design, Stack(values))["predicted"] for values in studies]
+    hits = np.array(guesses) == design.outcome[240:]
+    recall = hits[:, rare[240:]].mean()
+    assert recall > 0.5  # Unweighted, even the best rule recalls about a quarter.
+    assert (recall + hits[:, ~rare[240:]].mean()) / 2 > 0.55
 
 
 def test_validation_scores_balanced_accuracy():

@@ -77,4 +77,6 @@ def test_patterns_of_correlated_outputs_are_each_classs_own():
     patterns = activation_patterns(values, values @ weights)
     dense = np.cov(values.T) @ weights @ np.linalg.pinv(np.cov((values @ weights).T), 1e-9)
     assert patterns / np.linalg.norm(patterns) == pytest.approx(dense.T / np.linalg.norm(dense))
-    assert abs(np.corrcoef(patterns)[0, 1]) < 0.6
+    # Plain covariances give the first two classes one map.
+    assert np.corrcoef((values @ weights).T @ values)[0, 1] > 0.99
+    assert np.corrcoef(patterns, own)[:4, 4:].argmax(axis=1).tolist() == [0, 1, 2, 3]

@@ -11,7 +11,7 @@ from cogstruct.concepts.candidates import build
 from cogstruct.evaluation.fold_fit import FoldFit
 from cogstruct.evaluation.metrics import classification_metrics
 
-SHAPES = ("smoothness", "sparsity", "symmetry")
+SHAPES = ("smoothness", "sparsity")
 TOPICS = {"woo2014": 3, "hcp24": 12}
 
 
@@ -22,10 +22,11 @@ def probabilities(name: str, fold: FoldFit) -> Iterator[tuple[str, np.ndarray]]:
         best = max(fold.trials(model, {}), key=lambda trial: trial["validation"])
         yield model, best["probabilities"]
     parts = [*SHAPES, *([] if ontology is None else ["named_topics", "concept_target"])]
-    for off in ([], *([part] for part in parts), parts):
-        options = {"ontology": ontology} | dict.fromkeys(off, False)
+    changes = [{}, *({part: False} for part in parts), dict.fromkeys(parts, False)]
+    for change in [*changes, {"symmetry": True}]:
+        options = {"ontology": ontology} | change
         fitted = build(replace(fold.training, n_topics=TOPICS[name], options=options))
-        yield f"K={TOPICS[name]}, off: {' '.join(off)}", fitted.predict_proba(fold.held_out)
+        yield f"K={TOPICS[name]}, {change}", fitted.predict_proba(fold.held_out)
 
 
 def scores(name: str, seed: int) -> pd.DataFrame:

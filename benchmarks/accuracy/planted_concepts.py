@@ -14,8 +14,8 @@ VARIANTS: dict[str, dict] = {
     "default": {},
     "no smoothness": {"smoothness": 0},
     "no sparsity": {"sparsity": 0},
-    "no symmetry": {"symmetry": 0},
-    "none of the three": {"smoothness": 0, "sparsity": 0, "symmetry": 0},
+    "neither": {"smoothness": 0, "sparsity": 0},
+    "with symmetry": {"symmetry": "auto"},
 }
 
 

@@ -13,7 +13,8 @@ from cogstruct.run.config import split_list
 from toy_maps import refusal
 
 COMPONENTS = [f"ic{i:02}" for i in range(1, 7)]
-SIDES = [f"{region}_{side}" for region in ("Precentral", "Angular", "Heschl") for side in "LR"]
+SIDES = [f"{region}_{side}" for region in ("Precentral", *"ABCDEFGHI") for side in "LR"]
+COMMAS = [f"Inferior Frontal Gyrus, pars {part}" for part in ("orb", "tri", "oper")]
 
 
 @pytest.fixture
@@ -43,9 +44,17 @@ def test_names_of_the_brain_need_no_option(features, names):
     assert features(names) == names
 
 
-@pytest.mark.parametrize("brain", [COMPONENTS, SIDES, ["parcel 1", "parcel 2", "insula"]])
+@pytest.mark.parametrize("brain", [COMPONENTS, SIDES, ["parcel 1", "parcel 2", "insula"], COMMAS])
 @pytest.mark.parametrize(
-    "odd", [["rt", "mean_fd"], ["code"], ["bdi1", "bdi2", "bdi3"], ["grip_L"], ["brain_age"]]
+    "odd",
+    [
+        ["rt", "mean_fd"],
+        ["code"],
+        ["bdi1", "bdi2", "bdi3"],
+        ["grip_L", "WCST_R"],
+        ["brain_age"],
+        ["reading_comp", "temporal_discounting", "social_network_size"],
+    ],
 )
 def test_an_odd_column_is_named_with_the_option_that_leaves_it_out(features, brain, odd):
     [problem] = refusal(features, [*brain[:2], *odd, *brain[2:]])
@@ -57,6 +66,13 @@ def test_an_odd_column_is_named_with_the_option_that_leaves_it_out(features, bra
 def test_names_that_say_nothing_are_never_guessed_at(features):
     assert "columns=all" in refusal(features, ["alpha", "beta", "gamma"])[0]
     assert len(features(["alpha", "beta", "gamma", "age"], ["all"])) == 3
+
+
+def test_neither_two_hands_nor_a_questionnaire_pass_for_regions(features):
+    [problem] = refusal(features, ["insula_left", "insula_right", "peg_left", "peg_right"])
+    assert "columns=insula_left:insula_right ;" in problem
+    [problem] = refusal(features, ["FFA", "PPA", "LOC", "EBA", "bdi1", "bdi2", "bdi3"])
+    assert "Name the features" in problem
 
 
 def test_names_patterns_and_ranges_pick_columns(features):

@@ -49,6 +49,32 @@ def test_the_background_of_accuracy_less_chance_is_no_data(tmp_path):
     assert np.array_equal(read_volume(path).data, above_chance)
 
 
+def test_a_background_of_whole_numbers_is_no_data_either(tmp_path):
+    percent = np.round(7 * toy_map(0))
+    path = save(tmp_path / "m.nii", np.where(BRAIN, percent, np.float32(-50)))
+    assert np.array_equal(read_volume(path).data, percent)
+
+
+def test_a_background_of_chance_leaves_chance_within_the_brain(tmp_path):
+    accuracy = np.round(20 + 3 * toy_map(0)) / 40
+    read = read_volume(save(tmp_path / "m.nii", accuracy)).data
+    core = ndimage.minimum_filter(BRAIN, 3)
+    assert (accuracy[core] == 0.5).any()
+    assert np.array_equal(read[core], accuracy[core])
+    assert not read[~ndimage.maximum_filter(BRAIN, 3)].any()
+
+
+@pytest.mark.parametrize(("seen", "mean"), [(BRAIN, 0), (BRAIN, 0.1), (BRAIN & (HEIGHT > 7), 0)])
+def test_a_seeds_connectivity_is_no_lesion(tmp_path, seen, mean):
+    brain = ndimage.zoom(seen, 3, order=0)
+    data = (mean + 0.03 * np.random.default_rng(0).normal(size=brain.shape)) * brain
+    data[20:23, 25:28, 27:30] = 1
+    data = splined(data)
+    read = read_volume(save(tmp_path / "m.nii", data, AFFINE @ np.diag([1 / 3] * 3 + [1]))).data
+    core = ndimage.minimum_filter(brain, 3)
+    assert np.array_equal(read[core], data[core])
+
+
 def test_lesions_that_a_spline_resampled_read_as_clean_ones(tmp_path):
     ringing = ToyStudy(tmp_path / "ringing", lambda i: splined(lesion(i)))
     clean = ToyStudy(tmp_path / "clean", lambda i: (splined(lesion(i)) > 0.5).astype(np.uint8))

@@ -26,7 +26,7 @@ def fitted(module, outcome, **chosen):
 @pytest.mark.parametrize("scaling", SCALINGS)
 def test_the_svm_agrees_with_scikit_learn(scaling):
     scaler, weights = Scaler(VALUES, scaling), compute_sample_weight("balanced", LABELS)
-    peers = [SVC(kernel="linear").fit(scaler(VALUES), LABELS == c, weights) for c in "abc"]
+    peers = [SVC(kernel="linear").fit(scaler(VALUES), c == LABELS, weights) for c in "abc"]
     expected = np.transpose([peer.decision_function(scaler(NEW)) for peer in peers])
     model = fitted(svm, LABELS, scaling=scaling, C=1.0)
     assert model.decision_function(NEW) == pytest.approx(expected, abs=0.01)

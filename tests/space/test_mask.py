@@ -46,6 +46,36 @@ def test_nothing_outside_the_mask_reaches_a_value(tmp_path, voxel_size):
     assert np.array_equal(first.values, second.values)
 
 
+def ball(folder, radius, size):
+    affine = np.diag([size, size, size, 1.0])
+    affine[:3, 3] = -24
+    places = np.indices((48 // size,) * 3) * size - 24
+    return str(save(folder / "mask.nii", (np.linalg.norm(places, axis=0) <= radius) * 1.0, affine))
+
+
+@pytest.mark.parametrize("voxel_size", [3, 7.2])
+def test_a_mask_neither_dims_its_edge_nor_shows_a_maps_grid(tmp_path, voxel_size):
+    toy, mask, found = ToyStudy(tmp_path), ball(tmp_path, 10, 2), []
+    for sizes in ([3, 3], [2, 3]):
+        for i in range(12):
+            size = sizes[i % 2]
+            affine = np.diag([size, size, size, 1.0])
+            affine[:3, 3] = -24
+            toy.put(i, np.random.default_rng(i).normal(10, 0.1, (48 // size,) * 3), affine)
+        found.append(load_maps(toy.source().maps, voxel_size, mask).values)
+    assert found[1].shape[1] >= 0.8 * found[0].shape[1]
+    assert found[1] == pytest.approx(10, abs=0.5)
+
+
+def test_no_map_is_taken_for_a_mean_within_a_fine_mask(tmp_path):
+    toy = ToyStudy(tmp_path)
+    for i in range(12):  # the mask's 123 points fall into two voxels
+        data = toy_map(i)
+        data[7, 10, 5:7] = 1 + 0.1 * i, 2 - (i % 3) * 0.9
+        toy.put(i, data)
+    assert len(toy.audit(mask=ball(tmp_path, 3, 1)).table) == 12
+
+
 def test_the_sweep_of_a_small_mask_is_at_the_inputs_own_size(tmp_path):
     affine, chosen = np.diag([4.0, 4, 4, 1]), np.zeros((8, 8, 8), np.uint8)
     chosen[2:4, 2:4, 1:6] = 1

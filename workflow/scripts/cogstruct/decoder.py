@@ -18,8 +18,8 @@ from cogstruct.errors import InputError
 from cogstruct.evaluation.responses import Z_95, respond, with_uncertainty
 from cogstruct.novelty import Novelty
 from cogstruct.space.grid import Grid
-from cogstruct.space.mask import FULL, confining, coverage
-from cogstruct.space.resample import resample
+from cogstruct.space.mask import FULL
+from cogstruct.space.regridding import Regridding
 from cogstruct.units import Units
 
 # Raise this, and migrate older files in ``load``, when a field or a fitted attribute changes.
@@ -87,10 +87,10 @@ class Decoder:
         assert self.mask is not None and self.affine is not None
         measures, volume = measure_alone(entry, file)
         flags = Standard(**self.standard).flags(measures, self.zeros)
-        volume = confining(Volume(*self.given_mask) if self.given_mask else None)(volume)
-        grid = Grid(self.mask.shape, self.affine)
-        covered = np.mean(coverage(volume, [grid], self.zeros)[0][self.mask] > FULL / 4)
-        row = self.decode(resample(volume, grid)[self.mask], float(covered))
+        given = Volume(*self.given_mask) if self.given_mask else None
+        regridding = Regridding([Grid(self.mask.shape, self.affine)], given)
+        covered = np.mean(regridding.cover(volume, self.zeros)[0][self.mask] > FULL / 4)
+        row = self.decode(regridding.values(volume)[0][self.mask], float(covered))
         return (
             {"image": entry.image}
             | row

@@ -20,13 +20,13 @@ def atlas_files(atlas: str | None, atlas_labels: str | None) -> list[Path]:
 
 
 def read_atlas(atlas: str | None, atlas_labels: str | None) -> "Atlas | None":
-    from cogstruct.data.images import read_volume
+    from cogstruct.data.images import read_stored
     from cogstruct.space.peaks import Atlas
 
     if not atlas:
         return None
     image, *tables = atlas_files(atlas, atlas_labels)
-    regions = read_volume(image)
+    regions = read_stored(image)
     if abs(regions.data - regions.data.round()).max() > 1e-3:
         raise InputError(f"{image}: an atlas holds whole region numbers. Give a discrete one.")
     return Atlas(regions, _region_names(tables[0]) if tables else {})

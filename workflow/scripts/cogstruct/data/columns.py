@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import groupby
@@ -14,16 +14,19 @@ from cogstruct.errors import InputError
 ROLES = {"image", "label", "target", "task", "", "unnamed:_0", *SUBJECT_COLUMNS}
 COVARIATES = {"age", "sex", "gender", "group", "site", "session", "ses", "run", "id", "index"}
 BRAIN_WORD = re.compile(
-    r"ica?|comp(onent)?|parcel|roi|region|net(works?)?|node|edge|voxel|vertex|lh|rh|ctx"
+    r"ica?|parcel|roi|region|node|edge|voxel|vertex|lh|rh|ctx|dmn|lobe|pole|superior|inferior"
     r"|thick(ness)?|vol|cortex|gyrus|sulcus|insula|amygdala|hippocampus|thalamus|caudate|putamen"
     r"|pallidum|accumbens|striatum|cerebellum|vermis|brainstem|precuneus|cuneus|cingulate|fusiform"
-    r"|precentral|postcentral|frontal|parietal|temporal|occipital|[dv][lm]pfc|mpfc|ofc|pcc|tpj"
+    r"|precentral|postcentral|frontal|parietal|occipital|[dv][lm]pfc|mpfc|ofc|pcc|tpj"
 )
+# These need a number or a side: reading_comp and temporal_discounting are behaviour.
+DOUBTFUL_WORD = re.compile(r"comp(onent)?|net(works?)?|temporal")
 OTHER_WORD = re.compile(
     r"rt|fd|dvars|motion|rot|trans|age|iq|score|rating|accuracy|item|q|trials?|hand|grip|time|n"
 )
 SIDE = re.compile(r"^(?:[lr]|left|right)[\W_]|[\W_](?:[lr]|left|right)$", re.IGNORECASE)
 MIN_SERIES = 3
+MIN_PAIRS = 10  # Fewer by side may as well be the two hands' scores.
 
 
 def feature_columns(
@@ -39,8 +42,8 @@ def feature_columns(
     clear = _named_as_features(usable, listing.column)
     usable = [name for name in usable if name in clear or _is_numeric(table, name)]
     if asked:
-        offered = set(usable)
-        chosen = set().union(*(_matching(table, part, offered, roles) for part in asked))
+        offered, parts = set(usable), _whole_names(asked, table.columns)
+        chosen = set().union(*(_matching(table, part, offered, roles) for part in parts))
     elif odd := [name for name in usable if name not in clear]:
         raise InputError(_unclear(table, odd, usable, clear))
     else:
@@ -51,22 +54,36 @@ def feature_columns(
 
 
 def _named_as_features(names: list[str], outcome: str) -> set[str]:
-    """Those with a word for the brain, regions by side, and a numbered series that stands alone."""
-    brain, series = set(), {}
+    """Those with a word for the brain, an atlas's pairs by side, and a lone numbered series."""
+    brain = set()
+    series: dict[str, set[str]] = defaultdict(set)
+    sides: dict[str, set[str]] = defaultdict(set)
     for name in names:
         words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
         if any(map(OTHER_WORD.fullmatch, words)) or outcome.casefold() in words:
             continue
-        if any(map(BRAIN_WORD.fullmatch, words)):
+        region, stem = SIDE.sub("", name), re.sub(r"\d+", "#", name)
+        if any(map(BRAIN_WORD.fullmatch, words)) or (
+            any(map(DOUBTFUL_WORD.fullmatch, words)) and (region, stem) != (name, name)
+        ):
             brain.add(name)
-        side = SIDE.search(name)
-        series[name] = ("side", side[0]) if side else ("number", re.sub(r"\d+", "#", name))
-    sizes = Counter(series.values())
-    long = {key for key, size in sizes.items() if size >= MIN_SERIES}
-    known = long & {series[name] for name in brain}
-    if not known and ((len(long) == 1 and not brain) or all(kind == "side" for kind, _ in long)):
-        known = long
-    return brain | {name for name, key in series.items() if key in known}
+        (series[stem] if region == name else sides[region]).add(name)
+    pairs = [pair for pair in sides.values() if len(pair) == 2]
+    long = [members for members in series.values() if len(members) >= MIN_SERIES]
+    if len(pairs) >= MIN_PAIRS:
+        brain.update(*pairs)
+    if not brain and len(long) == 1 and len(long[0]) > len(names) / 2:
+        return long[0]
+    return brain
+
+
+def _whole_names(parts: Sequence[str], columns: list[str]) -> list[str]:
+    """The list was cut at each comma, but some atlases have commas in their names."""
+    text = ",".join(parts)
+    for name in columns:
+        if "," in name:
+            text = text.replace(re.sub(r"\s*,\s*", ",", name), name.replace(",", "\0"))
+    return [part.replace("\0", ",") for part in text.split(",")]
 
 
 def _matching(table: Table, part: str, usable: set[str], roles: set[str]) -> set[str]:

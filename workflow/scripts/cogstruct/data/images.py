@@ -33,11 +33,17 @@ def read_volume(path: str | Path, volume: int | None = None, dof: float | None =
     return result
 
 
-def read_mask(path: str | Path, notes: list[str] | None = None) -> Volume:
-    """1 inside, and 0 outside."""
+def read_stored(path: str | Path) -> Volume:
+    """A mask or an atlas, whose numbers are no statistic and whose background is no residue."""
     with ImageFile(Path(path).expanduser()) as file:
         data = finite(file.read_raw())
         file.check_whole()
+    return Volume(data, file.affine)
+
+
+def read_mask(path: str | Path, notes: list[str] | None = None) -> Volume:
+    """1 inside, and 0 outside."""
+    data, affine = read_stored(path)
     if not data.any():
         raise InputError(f"{path}: the mask is empty. Give one that is 1 at the voxels to use.")
     if data.min() < -0.35 * data.max():
@@ -48,7 +54,7 @@ def read_mask(path: str | Path, notes: list[str] | None = None) -> Volume:
             f"The mask is not binary. Its {within.sum():,} voxels of {data[within].min():.2g} or "
             "more count as inside it."
         )
-    return Volume(within.astype(np.float32), file.affine)
+    return Volume(within.astype(np.float32), affine)
 
 
 class ImageFile:

@@ -145,8 +145,12 @@ def _check_copies(maps: list[Measures], zeros: str) -> Iterator[str]:
 def _check_derived(maps: list[Measures], zeros: str) -> Iterator[str]:
     distinct = list({one.content: one for one in maps}.values())  # Exact copies are dealt with.
     entries, values = [one.entry for one in distinct], np.array([one.sample for one in distinct])
+    if zeros == "missing":  # A shared gap in their cover would make any maps alike.
+        values = values[:, np.mean(values != 0, axis=0) > 0.95]
+    # The points of a fine mask fall into the same few voxels.
+    values = values[:, np.unique(values.sum(axis=0, dtype=float), return_index=True)[1]]
     yield from check_means(entries, values)
-    for row, other in near_copies(values) if zeros == "missing" else ():
+    for row, other in near_copies(values) if zeros == "missing" and values.size else ():
         yield entries[row].problem(
             f"is a rounded or rescaled copy of {entries[other].image} ({entries[other].place}). "
             "Remove one of the two, or export the right map."

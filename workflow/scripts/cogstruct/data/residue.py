@@ -1,6 +1,7 @@
 """What storage and resampling leave where an image had no data. All of it becomes zero."""
 
 import numpy as np
+from scipy import ndimage
 
 LARGEST_LESION = 600  # ml; a map with more data than this fills the brain.
 FAINT = 1e-4  # of the peak. Real values lie below this by chance only,
@@ -16,9 +17,8 @@ def without_residue(data: np.ndarray, voxel_ml: float) -> np.ndarray:
     faint = nonzero & (sizes <= FAINT * peak)
     if np.count_nonzero(faint) <= FAINT_SHARE * np.count_nonzero(nonzero):
         return data
-    rings, low = _rings(data, faint), data.min()
-    is_small = np.count_nonzero(sizes > peak / 10) * voxel_ml < LARGEST_LESION
-    if is_small and peak < 1.6 and (low >= 0 or (rings and low > -0.35 * peak)):
+    rings = _rings(data, faint)
+    if _is_lesion(data, rings, voxel_ml):
         return _lesion(data) if rings else np.where(faint, np.float32(0), data)
     rest = np.where(_fading(sizes), np.float32(0), data)
     # Blobs with no noise fade out too, but all of such a map is data.
@@ -38,12 +38,29 @@ def _without_background(data: np.ndarray, voxel_ml: float) -> np.ndarray:
     background = data[0, 0, 0]
     if not background or data[-1, -1, -1] != background:
         return data
-    rest = data[data != background]
-    if not (rest % 1).any() or rest.size > 0.9 * data.size:  # whole numbers are an atlas's
+    outside = data == background
+    rest = data[~outside]
+    if not 0 < rest.size <= 0.9 * data.size:
         return data
-    if rest.size * voxel_ml > LARGEST_LESION or abs(background) < 0.01 * np.abs(rest).max():
-        return np.where(data == background, np.float32(0), data)
-    return data
+    if abs(background) >= 0.01 * np.abs(rest).max():
+        if rest.size * voxel_ml <= LARGEST_LESION:
+            return data
+        if rest.min() < background < rest.max():  # Chance, say, which the brain holds too.
+            outside = ndimage.maximum_filter(ndimage.minimum_filter(outside, 3), 3)
+    return np.where(outside, np.float32(0), data)
+
+
+def _is_lesion(data: np.ndarray, rings: bool, voxel_ml: float) -> bool:
+    """A seed's connectivity has one such peak too, but also small values far from it."""
+    low, peak = data.min(), data.max()
+    core, reach = (np.count_nonzero(data > peak / part) * voxel_ml for part in (10, 100))
+    if peak >= 1.6 or core >= LARGEST_LESION or reach >= 2 * LARGEST_LESION:
+        return False
+    if low >= 0 or low <= -0.35 * peak or not rings:
+        return bool(low >= 0)
+    # Each of a spline's troughs lies within 6 mm of a much higher crest.
+    crests = ndimage.maximum_filter(data, 2 * int(np.ceil(0.6 / np.cbrt(voxel_ml))) + 1)
+    return bool(np.count_nonzero(data < -np.maximum(0.4 * crests, peak / 100)) * voxel_ml < 10)
 
 
 def _rings(data: np.ndarray, faint: np.ndarray) -> bool:
@@ -63,8 +80,6 @@ def _lesion(data: np.ndarray) -> np.ndarray:
 
 def _fading(sizes: np.ndarray) -> np.ndarray:
     """Patches of small values that fade out. A zero crossing within the brain is too thin."""
-    from scipy import ndimage
-
     faint = sizes <= FAINT * np.quantile(sizes[sizes > 0], 0.99)
     # Ripples can outnumber the data, so the typical value is the median of the mass.
     ranked = np.sort(sizes[~faint])

@@ -1,8 +1,5 @@
 """Which voxels the models see."""
 
-from collections.abc import Callable
-from functools import lru_cache
-
 import numpy as np
 from scipy import ndimage
 from scipy.special import fdtri
@@ -24,31 +21,8 @@ def search_regions(mask: Volume | None, grids: list[Grid]) -> list[np.ndarray]:
 
         brain = load_mni152_brain_mask()
         mask, least = Volume(np.asarray(brain.dataobj), brain.affine), FULL / 10
-    return [share >= least for share in _shares(mask.data != 0, mask.affine, grids)]
-
-
-def confining(mask: Volume | None) -> Callable[[Volume], Volume]:
-    """What sets a map to zero outside ``mask``. It must go before any blur."""
-    if mask is None:
-        return lambda volume: volume
-
-    @lru_cache(maxsize=4)
-    def within(shape: tuple[int, ...], affine: bytes) -> np.ndarray:
-        to_mask = np.linalg.solve(mask.affine, np.frombuffer(affine).reshape(4, 4))
-        to_mask[:3, 3] += 1e-3  # a centre between two voxels goes one way, whatever the rounding
-        return ndimage.affine_transform(
-            mask.data != 0, to_mask, output_shape=shape, order=0, mode="grid-constant"
-        )
-
-    return lambda volume: volume._replace(
-        data=np.where(within(volume.data.shape, volume.affine.tobytes()), volume.data, 0)
-    )
-
-
-def coverage(volume: Volume, grids: list[Grid], zeros: str) -> list[np.ndarray]:
-    """On each grid, the share of each voxel that holds data, from 0 to FULL."""
-    held = _with_pinholes(volume.data != 0) if zeros == "missing" else np.ones_like(volume.data)
-    return _shares(held, volume.affine, grids)
+    support = Volume((mask.data != 0).astype(np.float32), mask.affine)
+    return [np.round(resample(support, grid, 0.0) * FULL) >= least for grid in grids]
 
 
 def shared_voxels(covered: np.ndarray, groups: np.ndarray, region: np.ndarray) -> np.ndarray:
@@ -74,18 +48,3 @@ def shared_voxels(covered: np.ndarray, groups: np.ndarray, region: np.ndarray) -
         gap[region] = np.ptp(means, axis=0) > 0.75 * FULL
         shared &= ~ndimage.binary_dilation(gap)[region]
     return shared
-
-
-def _shares(held: np.ndarray, affine: np.ndarray, grids: list[Grid]) -> list[np.ndarray]:
-    support = Volume(held.astype(np.float32), affine)
-    return [np.round(resample(support, grid, 0.0) * FULL).astype(np.uint8) for grid in grids]
-
-
-def _with_pinholes(held: np.ndarray) -> np.ndarray:
-    """A lone zero amid data is a value that was rounded."""
-    neighbours = np.zeros(held.shape, np.uint8)
-    for axis in range(3):
-        count, data = np.moveaxis(neighbours, axis, 0), np.moveaxis(held, axis, 0)
-        count[1:] += data[:-1]
-        count[:-1] += data[1:]
-    return held | (neighbours >= 5)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 
@@ -15,8 +16,8 @@ from cogstruct.data.study import Study
 from cogstruct.errors import InputError
 from cogstruct.space.flirt import find_flirt, run_flirt
 from cogstruct.space.grid import common_grid, sizes_for_mask, usable_sizes
-from cogstruct.space.mask import confining, coverage, search_regions, shared_voxels
-from cogstruct.space.resample import resample
+from cogstruct.space.mask import search_regions, shared_voxels
+from cogstruct.space.regridding import Regridding
 
 NO_VOXELS = InputError(
     "No voxel of the brain (or of the mask) is covered by nearly all maps and varies among them. "
@@ -83,7 +84,8 @@ def write_stacks(
         sizes = usable_sizes(voxel_sizes, native)
     grids = [native.at(size) for size in sizes]
     regions = search_regions(given, grids)
-    program, confine = find_flirt(resampler), confining(given)
+    program = find_flirt(resampler)
+    regridding = Regridding(grids, given, partial(run_flirt, program) if program else None)
 
     n_maps, done = len(study.table), count(1)
     kinds = ("values", "covered") if study.zeros == "missing" else ("values",)
@@ -95,14 +97,9 @@ def write_stacks(
         with ExitStack() as opened:
             files = [opened.enter_context((folder / name).open("r+b")) for name in names]
             for row, volume in study.read_many(rows):
-                volume = confine(volume)
-                images = (
-                    run_flirt(program, volume, grids)
-                    if program
-                    else [resample(volume, grid) for grid in grids]
-                )
+                images = regridding.values(volume)
                 if "covered" in kinds:
-                    images += coverage(volume, grids, study.zeros)
+                    images += regridding.cover(volume, study.zeros)
                 for file, image, region in zip(files, images, cycle(regions)):
                     content = image[region].tobytes()
                     file.seek(int(row) * len(content))

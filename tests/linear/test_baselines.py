@@ -35,8 +35,9 @@ def test_the_svm_agrees_with_scikit_learn(scaling):
 @pytest.mark.parametrize("scaling", SCALINGS)
 def test_logistic_regression_agrees_with_scikit_learn(scaling):
     scaler = Scaler(VALUES, scaling)
-    peer = LogisticRegression(C=10, tol=1e-8, max_iter=1000, class_weight="balanced")
-    expected = peer.fit(scaler(VALUES), LABELS).decision_function(scaler(NEW))
+    peer = LogisticRegression(tol=1e-8, max_iter=1000, class_weight="balanced")
+    # Values √C times as large, under a penalty of 1, give the same fit.
+    expected = peer.fit(10**0.5 * scaler(VALUES), LABELS).decision_function(10**0.5 * scaler(NEW))
     model = fitted(logistic, LABELS, scaling=scaling, C=10.0)
     assert model.decision_function(NEW) == pytest.approx(expected, abs=0.01)
 

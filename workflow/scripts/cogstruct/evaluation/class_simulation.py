@@ -43,15 +43,17 @@ def compare_methods(
 
 
 def _models(seed: int) -> dict[str, Any]:
+    grid = np.logspace(-2, 1, 7)
+    is_renamed = "alphas" in LogisticRegressionCV().get_params()  # from scikit-learn 1.10
+    path = {"alphas": 1 / grid} if is_renamed else {"Cs": grid, "use_legacy_attributes": False}
     return {"BSL": BSLClassifier(np.ones(IMAGE, bool), random_state=seed)} | {
         name: LogisticRegressionCV(
-            Cs=np.logspace(-2, 1, 7),
+            **path,
             l1_ratios=[ratio],
             cv=3,
             scoring="neg_log_loss",
             solver="saga" if ratio else "lbfgs",
             tol=1e-2 if ratio else 1e-4,
-            use_legacy_attributes=False,
             random_state=seed,
         )
         for name, ratio in L1_RATIOS.items()

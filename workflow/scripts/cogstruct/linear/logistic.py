@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from cogstruct.folds import balance
 from cogstruct.linear.decoder import LinearClassifier, row_space, scaled
 from cogstruct.training import Candidates, Training
 
@@ -12,11 +13,10 @@ C_GRID = (0.1, 1.0, 10.0, 100.0, 1e3, 1e4)
 def candidates(training: Training) -> Candidates:
     for scaler, values, grid in scaled(training, C=C_GRID):
         coordinates, basis = row_space(values)
-        solver = LogisticRegression(
-            warm_start=True, max_iter=1000, tol=1e-5, class_weight="balanced"
-        )
+        solver = LogisticRegression(warm_start=True, max_iter=1000, tol=1e-5)
         for settings in grid:
-            solver.set_params(C=settings["C"]).fit(coordinates, training.outcome)
+            # C multiplies the loss, as weights do, whatever a scikit-learn release calls it.
+            solver.fit(coordinates, training.outcome, settings["C"] * balance(training.outcome))
             coef, intercept = solver.coef_ @ basis, solver.intercept_
             if len(coef) == 1:
                 coef, intercept = np.vstack([-coef, coef]) / 2, np.r_[-intercept, intercept] / 2

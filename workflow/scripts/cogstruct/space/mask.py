@@ -6,7 +6,7 @@ from scipy.special import fdtri
 
 from cogstruct.data.volume import Volume
 from cogstruct.space.grid import Grid
-from cogstruct.space.resample import resample
+from cogstruct.space.resample import shares
 
 FULL = 255  # coverage is stored in a byte
 NEARLY_ALL = 0.95
@@ -21,8 +21,7 @@ def search_regions(mask: Volume | None, grids: list[Grid]) -> list[np.ndarray]:
 
         brain = load_mni152_brain_mask()
         mask, least = Volume(np.asarray(brain.dataobj), brain.affine), FULL / 10
-    support = Volume((mask.data != 0).astype(np.float32), mask.affine)
-    return [np.round(resample(support, grid, 0.0) * FULL) >= least for grid in grids]
+    return [np.round(s * FULL) >= least for s in shares(mask.data != 0, mask.affine, grids)]
 
 
 def shared_voxels(covered: np.ndarray, groups: np.ndarray, region: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy import ndimage
 from cogstruct.data.volume import Volume
 from cogstruct.space.grid import Grid
 from cogstruct.space.mask import FULL
-from cogstruct.space.resample import resample
+from cogstruct.space.resample import resample, shares
 
 Resampler = Callable[[Volume, list[Grid]], list[np.ndarray]]
 LEAST_SHARE = 0.1  # of a voxel that must lie within the mask, for it to have a value
@@ -34,12 +34,12 @@ class Regridding:
         """On each grid, the share of each voxel that holds data, from 0 to FULL."""
         held = volume.data != 0 if zeros == "missing" else np.ones(volume.data.shape, bool)
         if self.mask is None:
-            shares = self._shares(_with_pinholes(held), volume.affine)
+            covers = shares(_with_pinholes(held), volume.affine, self.grids)
         else:
             within, gains, views = self._laid_out(volume.data.shape, volume.affine.tobytes())
-            parts = self._shares(_with_pinholes(held & within) & within, volume.affine)
-            shares = [p * gain * view for p, gain, view in zip(parts, gains, views, strict=True)]
-        return [np.round(share * FULL).astype(np.uint8) for share in shares]
+            parts = shares(_with_pinholes(held & within) & within, volume.affine, self.grids)
+            covers = [p * gain * view for p, gain, view in zip(parts, gains, views, strict=True)]
+        return [np.round(cover * FULL).astype(np.uint8) for cover in covers]
 
     def _lay_out(
         self, shape: tuple[int, ...], stored: bytes
@@ -52,12 +52,10 @@ class Regridding:
         within = ndimage.affine_transform(
             self.mask.data != 0, to_mask, output_shape=shape, order=0, mode="grid-constant"
         )
-        gains = [(s > LEAST_SHARE) / s.clip(LEAST_SHARE) for s in self._shares(within, affine)]
-        return within, gains, self._shares(np.ones(shape, bool), affine)
-
-    def _shares(self, held: np.ndarray, affine: np.ndarray) -> list[np.ndarray]:
-        support = Volume(held.astype(np.float32), affine)
-        return [resample(support, grid, 0.0) for grid in self.grids]
+        gains = [
+            (s > LEAST_SHARE) / s.clip(LEAST_SHARE) for s in shares(within, affine, self.grids)
+        ]
+        return within, gains, shares(np.ones(shape, bool), affine, self.grids)
 
 
 def _with_pinholes(held: np.ndarray) -> np.ndarray:

@@ -36,6 +36,12 @@ def resample(volume: Volume, grid: Grid, background: float | None = None) -> np.
     )
 
 
+def shares(held: np.ndarray, affine: np.ndarray, grids: list[Grid]) -> list[np.ndarray]:
+    """On each grid, the share of each voxel that the true cells of ``held`` fill."""
+    support = Volume(held.astype(np.float32), affine)
+    return [resample(support, grid, 0.0) for grid in grids]
+
+
 @lru_cache(maxsize=256)
 def _blur_matrix(n: int, ratio: float) -> np.ndarray:
     sigma = 0.425 * ratio

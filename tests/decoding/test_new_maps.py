@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
 from cogstruct.data.source import Source
 from cogstruct.decoder import Decoder
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.refit import refit
-from cogstruct.space.stack import read_stacks, write_stacks
+from cogstruct.validation.design import Design
+from cogstruct.stats.refit import refit
+from cogstruct.data.stack import read_stacks, write_stacks
 from projects import labelled_study
 from toy_maps import AFFINE, BRAIN, SHAPE, refusal, save, toy_map
 

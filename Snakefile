@@ -4,9 +4,12 @@ from snakemake.utils import min_version
 
 min_version("9.27")
 
+# Not workflow.basedir, which is the caller's folder when this is a module.
+ROOT = Path(str(workflow.current_basedir))
+
 
 # Anchored here, or a stranger's config.yaml in the working folder would be loaded.
-configfile: Path(workflow.basedir, "config.yaml")
+configfile: ROOT / "config.yaml"
 
 
 report: "workflow/captions/workflow.rst"
@@ -26,11 +29,3 @@ rule all:
     default_target: True
     input:
         out("report.html"),
-
-
-onstart:
-    begin_run()
-
-
-onsuccess:
-    end_run()

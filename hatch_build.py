@@ -5,7 +5,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-WORKFLOW = ("captions", "profiles", "rules", "schemas", "scripts/*.py")
+WORKFLOW = ("captions", "profiles", "rules", "scripts/*.py")
 PIPELINE = ("Snakefile", "config.yaml", "envs", *(f"workflow/{p}" for p in WORKFLOW))
 
 

@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
+from cogstruct.run.config import QUICK
+from cogstruct.validation.fold_fit import FoldFit
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
+from cogstruct.audit.study import Study
 from cogstruct.data.ontology import read_ontology
 from cogstruct.data.source import Source
-from cogstruct.data.study import Study
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.fold_fit import FoldFit
-from cogstruct.evaluation.voxel_size import sweep
-from cogstruct.run.config import QUICK
-from cogstruct.space.stack import Stack, read_stacks, write_stacks
+from cogstruct.data.stack import Stack, read_stacks, write_stacks
+from cogstruct.validation.design import Design
+from cogstruct.validation.voxel_size import sweep
 
 
 def folder(name: str) -> Path:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from cogstruct.folds import as_splits, assign_folds
+from cogstruct.models.folds import as_splits, assign_folds
 
 N_PEOPLE, N_VOXELS = 30, 40
 

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from cogstruct.data.stack import Stack
 from cogstruct.decoder import FORMAT_VERSION
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.refit import refit
-from cogstruct.registry import MODELS
-from cogstruct.space.stack import Stack
+from cogstruct.models.registry import MODELS
+from cogstruct.stats.refit import refit
+from cogstruct.validation.design import Design
 from toy_maps import AFFINE, SHAPE, toy_map
 
 FIXTURES = Path(__file__).parent / "decoding"

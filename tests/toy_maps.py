@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
 from cogstruct.data.source import Source
 from cogstruct.errors import InputError
 

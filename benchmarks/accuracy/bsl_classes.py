@@ -3,7 +3,7 @@
 import numpy as np
 
 from cogstruct import BSLClassifier
-from cogstruct.bsl.simulations import IMAGE, class_weights, labelled_images
+from cogstruct.models.bsl.simulations import IMAGE, class_weights, labelled_images
 
 for n in (100, 400):
     scores = []

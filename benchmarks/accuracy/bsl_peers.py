@@ -7,7 +7,7 @@ import numpy as np
 from nilearn.decoding import Decoder, SpaceNetClassifier
 
 from benchmarks import studies
-from cogstruct.space.nifti import to_image, unmask
+from cogstruct.spaces.volume.image import to_image, unmask
 
 warnings.simplefilter("ignore")
 hits: dict[str, list[bool]] = defaultdict(list)

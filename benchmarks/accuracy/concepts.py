@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from cogstruct.validation.fold_fit import FoldFit
 
 from benchmarks import studies
-from cogstruct.concepts.candidates import build
-from cogstruct.evaluation.fold_fit import FoldFit
-from cogstruct.evaluation.metrics import classification_metrics
+from cogstruct.models.concepts.candidates import build
+from cogstruct.stats.metrics import classification_metrics
 
 SHAPES = ("smoothness", "sparsity")
 TOPICS = {"woo2014": 3, "hcp24": 12}

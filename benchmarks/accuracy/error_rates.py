@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks import studies
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.evidence import weigh_evidence
-from cogstruct.evaluation.permutation import ALPHA
+from cogstruct.stats.evidence import weigh_evidence
+from cogstruct.stats.permutation import ALPHA
+from cogstruct.validation.design import Design
 
 
 def within(design, rng):

@@ -10,8 +10,8 @@ from sklearn.metrics import r2_score
 
 from benchmarks.timing import show, timed
 from cogstruct import BSLRegressor
-from cogstruct.bsl.simulations import VOLUME, blob_weights, smooth_maps
-from cogstruct.space.nifti import to_image, unmask
+from cogstruct.models.bsl.simulations import VOLUME, blob_weights, smooth_maps
+from cogstruct.spaces.volume.image import to_image, unmask
 
 N_PEOPLE, REPEATS = 126, 3
 MASK, AFFINE = np.ones(VOLUME, bool), np.diag([8.0, 8, 8, 1])

@@ -4,13 +4,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nibabel as nib
+from cogstruct.run.config import PAPER_SIZES
 
 from benchmarks.timing import show, timed
-from cogstruct.data.images import read_volume
+from cogstruct.data.images.file import read_volume
 from cogstruct.data.simulated import build
-from cogstruct.run.config import PAPER_SIZES
-from cogstruct.space.grid import Grid
-from cogstruct.space.resample import resample
+from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.resample import resample
 
 with TemporaryDirectory() as folder:
     build(folder, options={"subjects": 1, "tasks": 3, "voxel_size": 2})

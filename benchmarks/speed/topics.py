@@ -10,11 +10,11 @@ from sklearn.decomposition import LatentDirichletAllocation
 
 import cogstruct
 from benchmarks.timing import show, timed
-from cogstruct.topics.base import shares
-from cogstruct.topics.inference import sweep
-from cogstruct.topics.lda import LDA
-from cogstruct.topics.medlda import Margin, MedLDA
-from cogstruct.topics.words import Discretizer
+from cogstruct.models.topics.base import shares
+from cogstruct.models.topics.inference import sweep
+from cogstruct.models.topics.lda import LDA
+from cogstruct.models.topics.medlda import Margin, MedLDA
+from cogstruct.models.topics.words import Discretizer
 
 Row = dict[str, Any]
 N_TOPICS = 100

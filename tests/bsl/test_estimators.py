@@ -4,14 +4,14 @@ from sklearn.linear_model import RidgeCV
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cogstruct import BSLClassifier, BSLRegressor
-from cogstruct.bsl.simulations import (
+from cogstruct.models.bsl.simulations import (
     IMAGE,
     blob_weights,
     class_weights,
     labelled_images,
     smooth_maps,
 )
-from cogstruct.kinship import kindred_maps
+from cogstruct.models.kinship import kindred_maps
 
 BOX = np.ones((12, 14, 12), bool)
 

@@ -11,12 +11,12 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import multivariate_normal
 
 from cogstruct import BSLClassifier, BSLRegressor
-from cogstruct.bsl.evidence import INTERCEPT_VARIANCE, Gaussian, Softmax
-from cogstruct.bsl.kernel import Kernel
-from cogstruct.bsl.prior import Prior
-from cogstruct.bsl.search import Search
-from cogstruct.bsl.smoothness import PADDING
-from cogstruct.lattice import Lattice
+from cogstruct.models.bsl.evidence import INTERCEPT_VARIANCE, Gaussian, Softmax
+from cogstruct.models.bsl.kernel import Kernel
+from cogstruct.models.bsl.prior import Prior
+from cogstruct.models.bsl.search import Search
+from cogstruct.models.bsl.smoothness import PADDING
+from cogstruct.spaces.lattice import Lattice
 
 
 def ragged_mask(shape):

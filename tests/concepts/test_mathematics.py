@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import approx_fprime, lsq_linear, minimize
 
-from cogstruct.concepts import factors, readout
-from cogstruct.concepts.noise import Classes
+from cogstruct.models.concepts import factors, readout
+from cogstruct.models.concepts.noise import Classes
 
 rng = np.random.default_rng(0)
 

@@ -8,8 +8,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cogstruct import ConceptModel
 from cogstruct.data.simulated import simulate
-from cogstruct.evaluation.concept_prediction import auc
-from cogstruct.evaluation.reliability import correlations
+from cogstruct.stats.concept_prediction import auc
+from cogstruct.stats.reliability import correlations
 from projects import ROOT
 
 
@@ -135,12 +135,12 @@ def test_a_lateral_topic_stays_on_its_side():
 
 @pytest.mark.parametrize("routing", [False, True])
 def test_the_manuals_cross_validation_gives_fit_the_people(study, routing, monkeypatch):
-    monkeypatch.delattr("cogstruct.concepts.model.kindred_maps")  # so nothing can be guessed
+    monkeypatch.delattr("cogstruct.models.concepts.model.kindred_maps")  # so nothing can be guessed
     manual = (ROOT / "docs/usage.md").read_text()
     example = manual.split("```python")[1].split("```")[0]
     table = {"label": study.labels[:80], "subject": study.subjects[:80]}
     maps = SimpleNamespace(values=study.values[:80], mask=study.mask, table=table)
-    monkeypatch.setattr("cogstruct.maps.load_maps", lambda *_, **__: maps)
+    monkeypatch.setattr("cogstruct.decoder.maps.load_maps", lambda *_, **__: maps)
     with config_context(enable_metadata_routing=routing):
         exec(example, names := {})
     assert names["scores"].mean() > 0.3

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cogstruct.audit.inspection import audit
+from cogstruct.audit.study import Study
 from cogstruct.data import audit as audit_module
-from cogstruct.data.audit import audit
+from cogstruct.data.images.z_scores import t_to_z
 from cogstruct.data.source import Source, survey
-from cogstruct.data.study import Study
-from cogstruct.data.z_scores import t_to_z
 from toy_maps import AFFINE, BRAIN, ToyStudy, contents, refusal, save, toy_map
 
 
@@ -188,7 +188,7 @@ def test_the_survey_lists_partners_and_missing_files(toy):
 
 def test_the_survey_imports_no_imaging_library(toy):
     script = (
-        "import sys, cogstruct.data.datasets, cogstruct.data.study\n"
+        "import sys, cogstruct.data.datasets, cogstruct.audit.study\n"
         "from cogstruct.data.source import Source, survey\n"
         "survey(Source(maps=sys.argv[1]))\n"
         "assert not {'nibabel', 'nilearn', 'sklearn', 'scipy', 'pooch'} & set(sys.modules)"

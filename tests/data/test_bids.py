@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
 from cogstruct.data.source import Source, list_maps, survey
 from toy_maps import refusal, save, toy_map
 

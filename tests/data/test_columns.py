@@ -6,10 +6,10 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-
-from cogstruct.data.audit import audit
-from cogstruct.data.source import Source
 from cogstruct.run.config import split_list
+
+from cogstruct.audit.inspection import audit
+from cogstruct.data.source import Source
 from toy_maps import refusal
 
 COMPONENTS = [f"ic{i:02}" for i in range(1, 7)]

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
+from cogstruct.audit.study import Study
 from cogstruct.data.features import read_features
 from cogstruct.data.source import Source
-from cogstruct.data.study import Study
 from toy_maps import refusal
 
 NAMES = [f"parcel {i}" for i in range(12)]

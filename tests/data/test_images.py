@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from cogstruct.data.images import ImageFile, read_volume
-from cogstruct.data.z_scores import t_to_z
+from cogstruct.data.images.file import ImageFile, read_volume
+from cogstruct.data.images.z_scores import t_to_z
 from toy_maps import AFFINE, BRAIN, refusal, save, toy_map
 
 DATA = toy_map(0)

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from nilearn.datasets import func
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
 from cogstruct.data.datasets import DATASETS, find_dataset
 from cogstruct.data.public import localizer, neurovault, woo2014
 from cogstruct.data.source import Source

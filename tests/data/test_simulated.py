@@ -3,8 +3,8 @@ import pytest
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.svm import SVC
 
-from cogstruct.data.audit import audit
-from cogstruct.data.images import read_volume
+from cogstruct.audit.inspection import audit
+from cogstruct.data.images.file import read_volume
 from cogstruct.data.simulated import Brain, build, simulate
 from cogstruct.data.source import Source
 from toy_maps import refusal

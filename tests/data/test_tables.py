@@ -5,7 +5,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from cogstruct.data.tables import read_rows
+from cogstruct.data.spreadsheet import read_rows
 from toy_maps import refusal
 
 HEADER = ["subject", "label", "target"]

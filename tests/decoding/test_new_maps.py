@@ -7,10 +7,10 @@ import pytest
 
 from cogstruct.audit.inspection import audit
 from cogstruct.data.source import Source
-from cogstruct.decoder import Decoder
-from cogstruct.validation.design import Design
-from cogstruct.stats.refit import refit
 from cogstruct.data.stack import read_stacks, write_stacks
+from cogstruct.decoder import Decoder
+from cogstruct.stats.refit import refit
+from cogstruct.validation.design import Design
 from projects import labelled_study
 from toy_maps import AFFINE, BRAIN, SHAPE, refusal, save, toy_map
 

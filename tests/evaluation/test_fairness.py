@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cogstruct.validation.fold_fit import FoldFit
 from sklearn.metrics import balanced_accuracy_score
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
 from cogstruct.data.source import Source
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.evidence import weigh_evidence
-from cogstruct.evaluation.fold_fit import FoldFit
-from cogstruct.evaluation.responses import merits
-from cogstruct.registry import MODELS
-from cogstruct.space.stack import Stack
+from cogstruct.data.stack import Stack
+from cogstruct.models.registry import MODELS
+from cogstruct.stats.evidence import weigh_evidence
+from cogstruct.validation.design import Design
+from cogstruct.validation.responses import merits
 
 CLASSIFIERS = [name for name, model in MODELS.items() if "label" in model.outcomes]
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from cogstruct.validation.fold_fit import FoldFit
 
 from cogstruct.data.simulated import simulate
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.fold_fit import FoldFit
-from cogstruct.evaluation.voxel_size import sweep
-from cogstruct.folds import assign_folds
-from cogstruct.registry import MODELS
-from cogstruct.space.stack import Stack
+from cogstruct.data.stack import Stack
+from cogstruct.models.folds import assign_folds
+from cogstruct.models.registry import MODELS
+from cogstruct.validation.design import Design
+from cogstruct.validation.voxel_size import sweep
 
 SIMULATION = simulate(0, subjects=12, tasks=3, voxel_size=20)
 STACK = Stack(

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import binom, kstest
 
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.effects import effects
-from cogstruct.evaluation.evidence import weigh_evidence
-from cogstruct.space.stack import Stack
+from cogstruct.data.stack import Stack
+from cogstruct.stats.effects import effects
+from cogstruct.stats.evidence import weigh_evidence
+from cogstruct.validation.design import Design
 from null_studies import study
 
 EFFECTS = {

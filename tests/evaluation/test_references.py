@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from cogstruct.evaluation.concept_prediction import auc
-from cogstruct.evaluation.ontology_score import ontology_score, ontology_table
-from cogstruct.evaluation.reliability import RELIABLE, activation_patterns, topic_reliability
+from cogstruct.stats.concept_prediction import auc
+from cogstruct.stats.ontology_score import ontology_score, ontology_table
+from cogstruct.stats.reliability import RELIABLE, activation_patterns, topic_reliability
 
 rng = np.random.default_rng(0)
 ONTOLOGY = (rng.random((12, 4)) < 0.4).astype(int)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from cogstruct.evaluation.scores import recall_table, score_table
+from cogstruct.stats.scores import recall_table, score_table
 from null_studies import cross_validated, study
 
 RUNS = 100

@@ -7,9 +7,9 @@ from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from cogstruct.linear import elastic_net, logistic, ridge, shrinkage_lda, svm
-from cogstruct.linear.decoder import SCALINGS, Scaler
-from cogstruct.training import Training
+from cogstruct.models.linear import elastic_net, logistic, ridge, shrinkage_lda, svm
+from cogstruct.models.linear.predictor import SCALINGS, Scaler
+from cogstruct.models.training import Training
 
 rng = np.random.default_rng(0)
 LABELS = np.array(list("aabc"))[np.arange(40) % 4]

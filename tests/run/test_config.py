@@ -6,9 +6,9 @@ from importlib.metadata import packages_distributions
 
 import pytest
 import yaml
+from cogstruct.run.config import as_typed, resolve
 
 from cogstruct.run import costs
-from cogstruct.run.config import as_typed, resolve
 from cogstruct.run.outdir import check_outdir, claim_outdir
 from cogstruct.run.plan import Plan
 from projects import ROOT, labelled_study

@@ -4,12 +4,12 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from cogstruct.validation.fold_fit import FoldFit
 
-from cogstruct.data.audit import audit
+from cogstruct.audit.inspection import audit
 from cogstruct.data.source import Source
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.fold_fit import FoldFit
-from cogstruct.space.stack import read_stacks, write_stacks
+from cogstruct.data.stack import read_stacks, write_stacks
+from cogstruct.validation.design import Design
 from projects import labelled_study
 
 

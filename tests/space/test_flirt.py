@@ -3,9 +3,9 @@ import pytest
 
 import stand_in_flirt
 from cogstruct import load_maps
-from cogstruct.data.volume import Volume
-from cogstruct.space.flirt import find_flirt, run_flirt
-from cogstruct.space.grid import Grid
+from cogstruct.spaces.volume.flirt import find_flirt, run_flirt
+from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.image import Volume
 from toy_maps import AFFINE, ToyStudy, refusal, toy_map
 
 GRID = Grid((15, 18, 14), AFFINE)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cogstruct import load_maps
-from cogstruct.space.stack import read_stacks, write_stacks
+from cogstruct.data.stack import read_stacks, write_stacks
 from toy_maps import BRAIN, SHAPE, ToyStudy, save, toy_map
 
 

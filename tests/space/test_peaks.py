@@ -1,8 +1,8 @@
 import numpy as np
 
 from cogstruct.data.atlas import read_atlas
-from cogstruct.data.volume import Volume
-from cogstruct.space.peaks import clusters
+from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.peaks import clusters
 from toy_maps import AFFINE, SHAPE, refusal, save
 
 

@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator
 
-from cogstruct.topics import dlda, dmmnb, lda, medlda, mmnb
-from cogstruct.training import Training
+from cogstruct.models.topics import dlda, dmmnb, lda, medlda, mmnb
+from cogstruct.models.training import Training
 
 every_model = pytest.mark.parametrize("module", [lda, dlda, medlda, mmnb, dmmnb])
 

@@ -9,8 +9,8 @@ from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cogstruct import DLDA, DMMNB, LDA, MMNB, Discretizer, MedLDA
-from cogstruct.topics.logistic import Logistic
-from cogstruct.topics.mmnb import log_likelihoods
+from cogstruct.models.topics.logistic import Logistic
+from cogstruct.models.topics.mmnb import log_likelihoods
 
 MODELS = [LDA, DLDA, MedLDA, MMNB, DMMNB]
 

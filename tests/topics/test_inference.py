@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.special import digamma, gammaln, softmax
 from scipy.stats import dirichlet, entropy
 
-from cogstruct.topics import inference
+from cogstruct.models.topics import inference
 
 ALPHA = 0.7
 

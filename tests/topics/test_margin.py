@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from cogstruct.topics.margin import MarginSolver
-from cogstruct.topics.medlda import Margin
+from cogstruct.models.topics.margin import MarginSolver
+from cogstruct.models.topics.medlda import Margin
 
 
 def problem(n_classes):

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
-from cogstruct.registry import MODELS
+from cogstruct.models.registry import MODELS
 from projects import Project, labelled_study
 from toy_maps import save, toy_map
 

@@ -1,13 +1,12 @@
 rule unseen_concepts:
     """Name the concepts of conditions and tasks that were left out, in one fold's people."""
     input:
+        unpack(model_inputs),
         **fold_inputs("{fold}"),
-        study=out("work/study.npz"),
-        ontology=out("work/ontology.npz"),
     output:
-        out("work/unseen/{fold}.npz"),
+        out("work/unseen/{model}-{fold}.npz"),
     log:
-        out("logs/unseen_concepts/{fold}.log"),
+        out("logs/unseen_concepts/{model}-{fold}.log"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -15,15 +14,15 @@ rule unseen_concepts:
         mem_mb=memory(20),
         runtime=minutes(1),
     params:
-        settings("seed", options=SETTINGS["concept"]),
-        code=code("unseen_concepts.py"),
+        search("n_topics", "own_counts", "c_grid", "restarts"),
+        code=model_code("unseen_concepts.py"),
     script:
         "../scripts/unseen_concepts.py"
 
 
 rule concept_prediction:
     input:
-        each("work/unseen/{fold}.npz", fold=FOLDS),
+        each("work/unseen/{model}-{fold}.npz", model=NAMING, fold=FOLDS),
     output:
         shown(out("tables/concepts.tsv"), "concepts", "Prediction"),
     log:

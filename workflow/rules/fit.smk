@@ -1,11 +1,11 @@
 rule starts:
-    """Fit LDA once per fold, for all the models that begin from it."""
+    """Fit once per fold what several models go on from."""
     input:
         **fold_inputs("{fold}"),
     output:
-        out("work/starts/{fold}.npz"),
+        out("work/starts/{model}-{fold}.npz"),
     log:
-        out("logs/starts/{fold}.log"),
+        out("logs/starts/{model}-{fold}.log"),
     conda:
         ENVIRONMENT
     threads: 1
@@ -13,8 +13,8 @@ rule starts:
         mem_mb=memory(16),
         runtime=minutes(costs.search_size(PLAN)),
     params:
-        settings("n_topics", "restarts", "inner_folds", "seed", literal=PLAN.literal),
-        code=code("starts.py", "cogstruct.topics.lda"),
+        search("c_grid"),
+        code=model_code("starts.py"),
     script:
         "../scripts/starts.py"
 
@@ -35,7 +35,7 @@ rule fit:
         mem_mb=fit_memory,
         runtime=fit_minutes,
     params:
-        model_settings("n_topics", "c_grid", "restarts", "inner_folds", "seed"),
+        search(),
         code=model_code("fit.py"),
     script:
         "../scripts/fit.py"
@@ -60,7 +60,7 @@ rule refit:
         mem_mb=fit_memory,
         runtime=fit_minutes,
     params:
-        model_settings("restarts", "seed"),
+        search(),
         code=model_code("refit.py"),
     script:
         "../scripts/refit.py"
@@ -83,7 +83,7 @@ rule recover:
         mem_mb=fit_memory,
         runtime=fit_minutes,
     params:
-        model_settings("restarts", "seed"),
+        search(),
         code=model_code("recover.py"),
     script:
         "../scripts/recover.py"

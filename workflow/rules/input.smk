@@ -35,8 +35,8 @@ rule audit:
         mem_mb=memory(1),
         runtime=minutes(0.2),
     params:
-        fixed(**PLAN.source | {"ontology": None, "folds": None}),
-        files=fingerprint([*PLAN.files, SETTINGS["mask"]]),
+        fixed(**{key: PLAN.source[key] for key in PLAN.source if key not in PLAN.only_checked}),
+        files=fingerprint([*PLAN.files, CONFIG.mask, *only_if(CONFIG.features, PLAN.atlas_files)]),
         code=code("audit.py"),
     script:
         "../scripts/audit.py"
@@ -57,7 +57,7 @@ rule ontology:
         runtime=minutes(0),
     params:
         fixed(file=PLAN.source["ontology"]),
-        files=fingerprint([SETTINGS["ontology"]]),
+        files=fingerprint([CONFIG.ontology]),
         code=code("ontology.py"),
     script:
         "../scripts/ontology.py"
@@ -77,7 +77,9 @@ rule folds:
         mem_mb=memory(0),
         runtime=minutes(0),
     params:
-        settings("folds", "seed", literal=PLAN.literal),
+        protocol=CONFIG.protocol,
+        folds=CONFIG.folds,
+        seed=CONFIG.seed,
         code=code("folds.py"),
     script:
         "../scripts/folds.py"

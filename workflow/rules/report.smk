@@ -14,7 +14,7 @@ rule provenance:
         mem_mb=memory(0),
         runtime=minutes(0),
     params:
-        fixed(config=SETTINGS | {"outdir": str(PLAN.outdir), "models": PLAN.models}),
+        fixed(**CONFIG.model_dump() | {"outdir": str(PLAN.outdir), "models": PLAN.models}),
         files=fingerprint(PLAN.atlas_files),
         code=code("provenance.py"),
     script:

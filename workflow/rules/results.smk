@@ -1,7 +1,6 @@
 rule scores:
     """Gather the folds into predictions, scores and the record of each fit."""
     input:
-        study=out("work/study.npz"),
         design=out("work/design.npz"),
         sweeps=each("work/sweeps/{split}.npz", split=[*FOLDS, "all"]),
         trials=each("work/trials/{model}-{fold}.npz", model=PLAN.models, fold=FOLDS),
@@ -20,7 +19,7 @@ rule scores:
         mem_mb=memory(2),
         runtime=minutes(0.05),
     params:
-        fixed(literal=PLAN.literal),
+        protocol=CONFIG.protocol,
         code=code("scores.py"),
     script:
         "../scripts/scores.py"
@@ -50,7 +49,6 @@ rule ontology_score:
 rule permutation:
     """Test whether the maps beat chance, and which voxels vary with the outcome."""
     input:
-        study=out("work/study.npz"),
         design=out("work/design.npz"),
         stacks=out("work/stacks"),
     output:
@@ -80,8 +78,8 @@ rule brain_maps:
         ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),
     output:
         **tables("maps"),
-        **only_if("bsl" in PLAN.models, tables("clusters")),
-        **only_if(TOPIC_MODELS, tables("proportions", "loadings")),
+        **only_if(PLAN.having("regions"), tables("clusters")),
+        **only_if(PLAN.having("topics"), tables("proportions", "loadings")),
         peaks=shown(out("tables/peaks.tsv"), "peaks", "Topics and maps"),
         folder=directory(out("maps")),
     log:

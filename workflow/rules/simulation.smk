@@ -13,7 +13,7 @@ rule simulate_classes:
         mem_mb=memory(0),
         runtime=minutes(2),
     params:
-        settings("seed", repeats=SETTINGS["bsl_simulation"]["repeats"]),
+        settings("seed", repeats=CONFIG.bsl_simulation.repeats),
         code=code("simulate_classes.py"),
     script:
         "../scripts/simulate_classes.py"
@@ -22,7 +22,7 @@ rule simulate_classes:
 rule bsl_simulation:
     """Redraw the three-class simulation of Park et al. Ask for this rule by name."""
     input:
-        each("work/bsl_simulation/{n}.npz", n=SETTINGS["bsl_simulation"]["sizes"]),
+        each("work/bsl_simulation/{n}.npz", n=CONFIG.bsl_simulation.sizes),
     output:
         directory(out("bsl_simulation")),
     log:

@@ -13,13 +13,7 @@ rule resample:
         mem_mb=memory(2),
         runtime=minutes(0.5),
     params:
-        settings(
-            "voxel_size",
-            "mask",
-            "resampler",
-            *only_if(not SETTINGS["voxel_size"], ["voxel_sizes"]),
-            exact_sizes="voxel_sizes" not in SETTINGS["from_preset"],
-        ),
+        fixed(**CONFIG.resampling()),
         code=code("resample.py"),
     script:
         "../scripts/resample.py"
@@ -41,7 +35,7 @@ rule voxel_size:
         mem_mb=memory(12),
         runtime=minutes(0.2),
     params:
-        settings("inner_folds", "seed", literal=PLAN.literal),
-        code=code("voxel_size.py", "cogstruct.linear.svm", "cogstruct.linear.ridge"),
+        fixed(**CONFIG.search()),
+        code=code("voxel_size.py", *MODELS[sweep_model(PLAN.outcome)].modules),
     script:
         "../scripts/voxel_size.py"

@@ -1,6 +1,6 @@
 from cogstruct import archive
-from cogstruct.evaluation.concept_prediction import concept_table
 from cogstruct.run.job import step
+from cogstruct.stats.concept_prediction import concept_table
 from cogstruct.tables import write_table
 
 with step() as job:

@@ -1,7 +1,8 @@
 from cogstruct import archive
-from cogstruct.data.study import Study
-from cogstruct.evaluation.design import Design
 from cogstruct.run.job import step
+from cogstruct.validation.design import Design
+from cogstruct.validation.protocol import PROTOCOLS
 
 with step() as job:
-    archive.save(job.output[0], vars(Design.of(Study.load(job.input.study), **job.params[0])))
+    design, protocol = Design.of(archive.load(job.input.study)), PROTOCOLS[job.params.protocol]
+    archive.save(job.output[0], protocol.with_folds(design, job.params.folds, job.params.seed))

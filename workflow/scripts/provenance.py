@@ -1,11 +1,13 @@
 import json
 
-from cogstruct.data.study import Study
+from cogstruct import archive
+from cogstruct.config.workflow import Config
+from cogstruct.data.stack import read_stacks, resampler_used
 from cogstruct.files import atomic
 from cogstruct.run.job import step
 from cogstruct.run.provenance import provenance
-from cogstruct.space.stack import resampler_used
 
 with step() as job, atomic(job.output[0]) as draft:
-    study, resampler = Study.load(job.input.study), resampler_used(job.input.stacks)
-    draft.write_text(json.dumps(provenance(job.params[0]["config"], study, resampler), indent=1))
+    config, study = Config(**job.params[0]), archive.load(job.input.study)
+    space, resampler = read_stacks(job.input.stacks)[0].space, resampler_used(job.input.stacks)
+    draft.write_text(json.dumps(provenance(config, study, space, resampler), indent=1))

@@ -1,15 +1,13 @@
+from dataclasses import replace
+
 from cogstruct import archive
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.refit import recover_concepts
-from cogstruct.evaluation.selection import gather, overall_choice
-from cogstruct.run.handover import load_ontology
+from cogstruct.run.inputs import fit_inputs
 from cogstruct.run.job import step
-from cogstruct.space.stack import chosen_stack
+from cogstruct.stats.refit import recover_concepts
+from cogstruct.validation.selection import overall_choice
 
 with step() as job:
-    design, stack = Design.load(job.input.design), chosen_stack(job.input.stacks, job.input.sweep)
-    n_concepts = load_ontology(job.input.ontology).shape[1]
-    choice = overall_choice(gather(job.input.trials, job.params[0]["literal"]), near=n_concepts)
-    choice["n_topics"] = n_concepts
-    found = recover_concepts(job.wildcards.model, design, stack, choice, **job.params[0])
-    archive.save(job.output[0], found)
+    model, n_concepts = job.wildcards.model, archive.load(job.input.ontology).shape[1]
+    choice = overall_choice([archive.load(file) for file in job.input.trials], near=n_concepts)
+    means, fit = recover_concepts(model, *fit_inputs(job), replace(choice, n_topics=n_concepts))
+    archive.save(job.output[0], {"class_means": (model, means), "fit": fit})

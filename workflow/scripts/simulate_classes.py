@@ -1,6 +1,6 @@
 from cogstruct import archive
-from cogstruct.evaluation.class_simulation import compare_methods
 from cogstruct.run.job import progress, step
+from cogstruct.stats.class_simulation import compare_methods
 
 with step() as job:
     say = progress(f"Simulation at N = {job.wildcards.n}, repeats done")

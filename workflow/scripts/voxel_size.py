@@ -1,9 +1,9 @@
 from cogstruct import archive
-from cogstruct.evaluation.design import Design
-from cogstruct.evaluation.voxel_size import sweep
+from cogstruct.data.stack import read_stacks
 from cogstruct.run.job import step
-from cogstruct.space.stack import read_stacks
+from cogstruct.validation.tuning import Search
+from cogstruct.validation.voxel_size import sweep
 
 with step() as job:
-    design, stacks = Design.load(job.input.design), read_stacks(job.input.stacks)
-    archive.save(job.output[0], sweep(design, stacks, job.wildcards.split, **job.params[0]))
+    design, stacks = archive.load(job.input.design), read_stacks(job.input.stacks)
+    archive.save(job.output[0], sweep(design, stacks, job.wildcards.split, Search(**job.params[0])))

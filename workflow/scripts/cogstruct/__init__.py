@@ -7,16 +7,17 @@ __version__ = "0.1.0"
 
 # Imported on first use: scikit-learn and nilearn cost seconds in every job that loads them.
 _HOMES = {
-    "load_maps": "maps",
-    "Discretizer": "topics.words",
-    "LDA": "topics.lda",
-    "DLDA": "topics.dlda",
-    "MedLDA": "topics.medlda",
-    "MMNB": "topics.mmnb",
-    "DMMNB": "topics.dmmnb",
-    "ConceptModel": "concepts.model",
-    "BSLRegressor": "bsl.regression",
-    "BSLClassifier": "bsl.classification",
+    "Decoder": "decoder",
+    "load_maps": "decoder.maps",
+    "Discretizer": "models.topics.words",
+    "LDA": "models.topics.lda",
+    "DLDA": "models.topics.dlda",
+    "MedLDA": "models.topics.medlda",
+    "MMNB": "models.topics.mmnb",
+    "DMMNB": "models.topics.dmmnb",
+    "ConceptModel": "models.concepts.model",
+    "BSLRegressor": "models.bsl.regression",
+    "BSLClassifier": "models.bsl.classification",
 }
 __all__ = list(_HOMES)
 

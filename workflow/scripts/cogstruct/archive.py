@@ -1,16 +1,37 @@
-"""Nested data and cogstruct's estimators in one .npz file, with no pickle.
+"""Nested data and typed records in one .npz file, with no pickle.
 
-The array ``manifest`` holds JSON. In it, every object has one key that names its kind.
+The array ``manifest`` holds JSON. In it, every object has one key that names its kind. A record is
+stored as its tag and its declared fields, so its class may be renamed or moved.
 """
 
 import json
-from importlib import import_module
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast, dataclass_transform
 
 import numpy as np
+import pandas as pd
 
 from cogstruct.files import atomic
+
+T = TypeVar("T")
+RECORDS: dict[str, type] = {}
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def record(tag: str) -> Callable[[type[T]], type[T]]:
+    """Makes a class a frozen dataclass that can be saved."""
+
+    def register(kind: type[T]) -> type[T]:
+        RECORDS[tag] = dataclass(frozen=True, eq=False)(kind)
+        return kind
+
+    return register
+
+
+def build(tag: str, /, **values: Any) -> Any:
+    return RECORDS[tag](**values)
 
 
 def save(path: str | Path, content: Any) -> None:
@@ -37,16 +58,19 @@ def _encode(item: Any, arrays: dict[str, np.ndarray]) -> Any:
             name = f"array{len(arrays)}"
             arrays[name] = item.astype(str) if item.dtype == object else item
             return {"array": name}
+        case pd.DataFrame():
+            return {"frame": _encode([list(item.index), item.to_dict("list")], arrays)}
         case list():
             return [_encode(part, arrays) for part in item]
         case tuple():
             return {"tuple": _encode(list(item), arrays)}
         case dict() if all(isinstance(key, str) for key in item):
             return {"dict": {key: _encode(part, arrays) for key, part in item.items()}}
-    kind = type(item)
-    if not _is_own_estimator(kind):
-        raise TypeError(f"cannot save a {kind.__name__}")
-    return {"estimator": [kind.__module__, kind.__name__, _encode(vars(item), arrays)]}
+    for tag, kind in RECORDS.items():
+        if type(item) is kind:
+            declared = {part.name: getattr(item, part.name) for part in fields(cast(Any, item))}
+            return {"record": [tag, _encode(declared, arrays)]}
+    raise TypeError(f"cannot save a {type(item).__name__}")
 
 
 def _decode(item: Any, arrays: Any) -> Any:
@@ -55,24 +79,15 @@ def _decode(item: Any, arrays: Any) -> Any:
             return [_decode(part, arrays) for part in item]
         case {"array": name}:
             return arrays[name]
+        case {"frame": parts}:
+            index, columns = _decode(parts, arrays)
+            return pd.DataFrame(columns, index)
         case {"tuple": parts}:
             return tuple(_decode(parts, arrays))
         case {"dict": entries}:
             return {key: _decode(part, arrays) for key, part in entries.items()}
-        case {"estimator": [module, name, attributes]}:
-            # A file must not be able to name code to run.
-            kind = module.startswith("cogstruct.") and getattr(import_module(module), name)
-            if not _is_own_estimator(kind):
-                raise ValueError(f"{module}.{name} is not a cogstruct estimator")
-            estimator = object.__new__(kind)
-            vars(estimator).update(_decode(attributes, arrays))
-            return estimator
+        case {"record": [tag, values]}:
+            return build(tag, **_decode(values, arrays))
+        case {"estimator": [_, name, attributes]}:  # of formats 1 and 2: left as plain data
+            return {"class": name} | _decode(attributes, arrays)
     return item
-
-
-def _is_own_estimator(kind: Any) -> bool:
-    return (
-        isinstance(kind, type)
-        and kind.__module__.startswith("cogstruct.")
-        and hasattr(kind, "get_params")
-    )

@@ -4,9 +4,9 @@ import argparse
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import cogstruct
-from cogstruct.errors import InputError
 from cogstruct.run.job import plain_errors
 
 
@@ -30,13 +30,13 @@ def run(arguments: list[str]) -> None:
     )
 
 
-def check(table: str, features: bool, folds: int, columns: str | None, **keys: str) -> None:
-    from cogstruct.data.audit import audit
+def check(table: str, features: bool, folds: int, columns: str | None, **keys: Any) -> None:
+    from cogstruct.audit.inspection import audit
+    from cogstruct.config.settings import split_list
     from cogstruct.data.source import Source
-    from cogstruct.run.config import split_list
 
     maps, feature_table = (None, table) if features else (table, None)
-    parts = split_list(columns) if columns else None
+    parts = split_list(columns) or None
     study = audit(Source(maps=maps, features=feature_table, columns=parts, folds=folds, **keys))
     for note in study.notes:
         print(note)
@@ -51,21 +51,10 @@ def check(table: str, features: bool, folds: int, columns: str | None, **keys: s
 
 
 def decode(model: str, maps: list[str], dof: float | None) -> None:
-    import pandas as pd
-
     from cogstruct.decoder import Decoder
     from cogstruct.tables import to_tsv
 
-    decoder, rows = Decoder.load(model), []
-    problems: list[str] = []
-    for path in maps:
-        try:
-            rows += decoder.decode_file(path, dof)
-        except InputError as error:
-            problems += error.problems
-    if problems:
-        raise InputError(*problems)
-    print(to_tsv(pd.DataFrame(rows)), end="")
+    print(to_tsv(Decoder.load(model).decode(maps, dof)), end="")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -87,12 +76,14 @@ def _parser() -> argparse.ArgumentParser:
         "columns",
         "ontology",
         "mask",
+        "atlas",
+        "atlas_labels",
         "stat",
         "space",
         "contrast",
     )
     for key in keys:
-        checking.add_argument(f"--{key}", help="as the config key")
+        checking.add_argument(f"--{key.replace('_', '-')}", help="as the config key")
 
     decoding = commands.add_parser("decode", help="apply a saved model to new maps")
     decoding.set_defaults(action=decode)

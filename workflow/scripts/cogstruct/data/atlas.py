@@ -1,13 +1,11 @@
 """The user's atlas: an image of numbered regions, and a table of their names."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from cogstruct.data.tables import read_rows
+from cogstruct.data.images.file import Image, name_of, read_stored
+from cogstruct.data.spreadsheet import read_rows
 from cogstruct.errors import InputError
-
-if TYPE_CHECKING:
-    from cogstruct.space.peaks import Atlas
+from cogstruct.spaces.volume.peaks import Atlas
 
 
 def atlas_files(atlas: str | None, atlas_labels: str | None) -> list[Path]:
@@ -19,15 +17,12 @@ def atlas_files(atlas: str | None, atlas_labels: str | None) -> list[Path]:
     return [Path(atlas), *names]
 
 
-def read_atlas(atlas: str | None, atlas_labels: str | None) -> "Atlas | None":
-    from cogstruct.data.images import read_stored
-    from cogstruct.space.peaks import Atlas
-
-    if not atlas:
+def read_atlas(atlas: Image | None, atlas_labels: str | None) -> Atlas | None:
+    if atlas is None:
         return None
-    image, *tables = atlas_files(atlas, atlas_labels)
-    regions = read_stored(image)
-    if abs(regions.data - regions.data.round()).max() > 1e-3:
+    regions = read_stored(atlas)
+    image, *tables = atlas_files(name_of(atlas), atlas_labels)
+    if abs(regions.data - regions.data.round()).max() > 1e-3 or not regions.data.any():
         raise InputError(f"{image}: an atlas holds whole region numbers. Give a discrete one.")
     return Atlas(regions, _region_names(tables[0]) if tables else {})
 

@@ -6,10 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from cogstruct.data.listing import MISSING, SUBJECT_IN_PATH, Entry, Listing, some
+from cogstruct.data.listing import MISSING, SUBJECT_IN_PATH, Entry, Listing
 from cogstruct.data.source import Source
-from cogstruct.data.tables import Table, read_rows
-from cogstruct.errors import InputError
+from cogstruct.data.spreadsheet import Table, read_rows
+from cogstruct.errors import InputError, some
 
 STATISTICS = ("z", "t", "effect")  # In order of preference.
 SCAN_ENTITIES = ("ses", "task", "acq", "dir", "run", "level")

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import groupby
 
-from cogstruct.data.listing import SUBJECT_COLUMNS, Listing, some
-from cogstruct.data.tables import NUMBER, Table, column_key
-from cogstruct.errors import InputError
+from cogstruct.data.listing import SUBJECT_COLUMNS, Listing
+from cogstruct.data.spreadsheet import NUMBER, Table, column_key
+from cogstruct.errors import InputError, some
 
 ROLES = {"image", "label", "target", "task", "", "unnamed:_0", *SUBJECT_COLUMNS}
 COVARIATES = {"age", "sex", "gender", "group", "site", "session", "ses", "run", "id", "index"}

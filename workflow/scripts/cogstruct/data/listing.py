@@ -1,12 +1,15 @@
 """A study's maps as listed by a table or a folder, before any image is opened."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from cogstruct.data.image_names import image_files
-from cogstruct.data.tables import Table
+import numpy as np
+import pandas as pd
+
+from cogstruct.data.images.names import image_files
+from cogstruct.data.spreadsheet import Table
 
 SUBJECT_COLUMNS = ("subject", "participant_id", "subject_id", "participant")
 SUBJECT_IN_PATH = re.compile(r"(?<![A-Za-z0-9])sub-((?:[^\W_]|\+)+)")
@@ -25,10 +28,15 @@ class Entry:
     outcome: str | float | None = None
     task: str = ""
     path: Path | None = None
+    held: Any = None  # The image itself, where it was given in place of a path.
     volume: int | None = None
     brick: str = ""  # AFNI's label of the volume, where that picks it.
     dof: float | None = None
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def source(self) -> Any:
+        return str(self.path) if self.held is None else self.held
 
     def problem(self, text: str) -> str:
         return f"{self.place}: {self.image} {text}".removeprefix(": ")
@@ -41,6 +49,7 @@ class Listing:
     column: str
     entries: list[Entry] = field(default_factory=list)
     table: Table | None = None  # For a BIDS folder, participants.tsv where it is needed.
+    others: pd.DataFrame | None = None  # The columns that say something else of each row.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -49,9 +58,22 @@ class Listing:
         images = [file for entry in self.entries if entry.path for file in image_files(entry.path)]
         return list(dict.fromkeys(str(path.absolute()) for path in [*tables, *images]))
 
-
-def some(names: Iterable[str], at_most: int = 8) -> str:
-    """The first few names, for a message."""
-    names = list(names)
-    rest = f" and {len(names) - at_most} more" if len(names) > at_most else ""
-    return ", ".join(map(repr, names[:at_most])) + rest
+    def tables(self, entries: list[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A row for each of these entries: what a study keeps of it, and its other columns."""
+        unknown = "" if self.outcome == "label" else np.nan
+        table = pd.DataFrame(
+            {
+                "image": [entry.image for entry in entries],
+                "path": [str(entry.path or "") for entry in entries],
+                "volume": np.array([entry.volume for entry in entries], dtype=float),
+                "dof": np.array([entry.dof for entry in entries], dtype=float),
+                "row": [entry.row for entry in entries],
+                "subject": [entry.subject for entry in entries],
+                self.outcome: [unknown if e.outcome is None else e.outcome for e in entries],
+            }
+        )
+        if any(entry.task for entry in entries):
+            table["task"] = [entry.task for entry in entries]
+        others = pd.DataFrame() if self.others is None else self.others.iloc[table["row"]]
+        others = others.reset_index(drop=True).reindex(table.index)
+        return table, others

@@ -2,36 +2,51 @@
 
 import math
 import re
+from collections.abc import Collection
 from pathlib import Path
 
-from cogstruct.data.image_names import locate
-from cogstruct.data.listing import MISSING, SUBJECT_COLUMNS, SUBJECT_IN_PATH, Entry, Listing, some
+import pandas as pd
+
+from cogstruct.data.images.names import locate
+from cogstruct.data.listing import MISSING, SUBJECT_COLUMNS, SUBJECT_IN_PATH, Entry, Listing
 from cogstruct.data.source import Source
-from cogstruct.data.tables import Table, read_rows
-from cogstruct.errors import InputError
+from cogstruct.data.spreadsheet import Table, read_rows
+from cogstruct.errors import InputError, some
 
 SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 BLANKS = (*MISSING, "na")
 
 
-def list_table(path: Path, source: Source) -> Listing:
+def list_table(given: str | Path | pd.DataFrame, source: Source) -> Listing:
     named = [name for name in (source.label, source.target, source.subject) if name]
-    table = read_rows(path, ["image", "label", "target", "subject", *named])
-    listing = Listing(path, *_outcome_column(table, source), table=table)
+    table = read_rows(given, ["image", "label", "target", "subject", *named])
+    listing = Listing(table.path, *_outcome_column(table, source), table=table)
     listing.entries = [Entry(row, table.place(row), "") for row in range(len(table.rows))]
-    if source.features:
+    if source.features is not None:
         for entry, name in zip(listing.entries, row_names(table), strict=True):
             entry.image = name
     else:
         _add_images(listing, table)
     if listing.column:
         _add_outcomes(listing, table, [] if source.folds is None else listing.problems)
-    _add_subjects(listing, table, source.subject)
+    _add_subjects(listing, table, source.subject, source.needs_subjects)
     if task := table.find("task"):
         for entry, text in zip(listing.entries, table.texts(task), strict=True):
             entry.task = text
+    if source.features is None:
+        listing.others = other_columns(listing, source.subject)
     return listing
+
+
+def other_columns(
+    listing: Listing, subject: str | None, features: Collection[str] = ()
+) -> pd.DataFrame:
+    table = listing.table
+    assert table is not None
+    roles = [table.find(name) for name in ("image", "task")]
+    people = table.find(*([subject] if subject else SUBJECT_COLUMNS))
+    return table.without({*roles, people, listing.column, *features})
 
 
 def row_names(table: Table) -> list[str]:
@@ -124,6 +139,7 @@ def _add_images(listing: Listing, table: Table) -> None:
     unconverted = [text.casefold() == "inf" for text in table.texts(dof_column or column)]
     for entry, image in zip(listing.entries, _filled(table, column, problems), strict=True):
         volume, entry.image = volumes[entry.row], image
+        entry.held = table.held.get(image)
         path, picked = locate(table.path.parent, image)
         if isinstance(picked, str):
             entry.brick, volume = picked, None
@@ -136,12 +152,12 @@ def _add_images(listing: Listing, table: Table) -> None:
                 f"{entry.place}: volume is {volume:g}. Give a whole number, counting from 0."
             )
         elif image:
-            entry.path = path.absolute()
+            entry.path = path.absolute() if entry.held is None else Path(image)
             entry.volume = None if volume is None else int(volume)
             entry.dof = math.inf if unconverted[entry.row] else dofs[entry.row]
 
 
-def _add_subjects(listing: Listing, table: Table, name: str | None) -> None:
+def _add_subjects(listing: Listing, table: Table, name: str | None, needed: bool) -> None:
     entries = listing.entries
     if name and name.casefold() == "none":
         for entry in entries:
@@ -156,7 +172,7 @@ def _add_subjects(listing: Listing, table: Table, name: str | None) -> None:
         for entry in entries:
             entry.subject = "sub-" + SUBJECT_IN_PATH.findall(entry.image)[-1]
         listing.notes.append("Subjects were taken from 'sub-' in the paths of the images.")
-    else:
+    elif needed or name:
         listing.problems.append(
             f"{table.path}: there is no {name or 'subject'} column, which keeps a person's maps "
             f"in one fold. Add one, name one of {some(table.columns)} with subject=COLUMN, or "

@@ -8,19 +8,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from cogstruct.data.listing import some
-from cogstruct.data.tables import NUMBER, Table, column_key, read_rows
-from cogstruct.errors import InputError
+from cogstruct.data.spreadsheet import NUMBER, Table, column_key, read_rows
+from cogstruct.errors import InputError, some
 
 WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
 
 
 def read_ontology(
-    path: str | Path, labels: Iterable[str], notes: list[str] | None = None
+    given: str | Path | pd.DataFrame, labels: Iterable[str], notes: list[str] | None = None
 ) -> pd.DataFrame:
     """A 0/1 row for each of the maps' labels, sorted, and a column per concept that one has."""
     wanted = sorted(set(labels))
-    table = read_rows(Path(path).expanduser(), ["label", "concept"])
+    if isinstance(given, pd.DataFrame) and set(wanted) <= set(map(str, given.index)):
+        given = given if "label" in given else given.rename_axis("label")
+    table = read_rows(given, ["label", "concept"])
+    path = table.path
     problems: list[str] = []
     concepts = _read_concepts(table, set(wanted), problems)
     spare = {label.casefold(): label for label in concepts if label not in wanted}

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogstruct.bsl.simulations import VOLUME, blob_weights, smooth_maps
 from cogstruct.data.simulated import Brain
 from cogstruct.errors import InputError
+from cogstruct.models.bsl.simulations import VOLUME, blob_weights, smooth_maps
 
 N_BLOBS = 2
 

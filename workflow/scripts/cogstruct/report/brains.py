@@ -14,22 +14,14 @@ from matplotlib.figure import Figure
 from nilearn.datasets import load_mni152_template
 from scipy.ndimage import binary_fill_holes, gaussian_filter
 
-from cogstruct.data.volume import Volume
 from cogstruct.report.results import Results, title
 from cogstruct.report.style import GREY, short
-from cogstruct.space.grid import Grid
-from cogstruct.space.resample import resample
+from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.resample import resample
 
 COLOUR_MAP = "RdBu_r"
 WIDTH, HEIGHT = 545, 235  # of one map's three views and its caption, in mm of brain
-KIND_TITLES = {
-    "topics": "topics",
-    "weights": "weights",
-    "patterns": "activation patterns",
-    "weight_sd": "posterior SD of the weights",
-    "prior_variance": "prior variance of the clusters",
-    "significant": "significant voxels",
-}
 
 
 class View(NamedTuple):
@@ -68,10 +60,10 @@ def map_sheet(results: Results, model: str, kind: str) -> Figure:
         for row in results.rows("maps", model=model, kind=kind).to_dict("records")
     ]
     if kind == "significant":
-        return sheet(
-            data, affine, captions, "Voxels that vary with the outcome (family-wise p ≤ 0.05)", 0
-        )
-    return sheet(data, affine, captions, f"{title(model)}: {KIND_TITLES[kind]} (descriptive)")
+        heading = f"{results.unit.title()}s that vary with the outcome (family-wise p ≤ 0.05)"
+        return sheet(data, affine, captions, heading, 0)
+    heading = f"{title(model)}: {results.kind_title(kind)} (descriptive)"
+    return sheet(data, affine, captions, heading)
 
 
 def support(results: Results) -> Figure:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cogstruct.registry import MODELS
+from cogstruct.models.registry import MODELS
 from cogstruct.report.results import Results, title
 from cogstruct.report.style import BLUE, COLOURS, GREY, canvas, look, room_for, short
 
@@ -42,7 +42,11 @@ def voxel_size(results: Results) -> Figure:
                 label="all subjects, ± SE",
             )
         else:
-            label = "each fold's training subjects" if fold == "1" and not results.literal else None
+            label = (
+                "each fold's training subjects"
+                if fold == "1" and not results.protocol.pools_folds
+                else None
+            )
             axes.plot(
                 rows["voxel_size"], rows["score"], color=GREY, alpha=0.4, linewidth=0.8, label=label
             )

@@ -20,13 +20,13 @@ Drawing = Callable[[Results], Figure]
 
 def catalogue(results: Results) -> dict[str, Drawing]:
     drawings: dict[str, Drawing] = {"comparison": charts.comparison}
-    if results.spatial:
-        if results.tables["voxel_size"]["voxel_size"].nunique() > 1:
-            drawings["voxel_size"] = charts.voxel_size
+    if results.tables["voxel_size"]["voxel_size"].nunique() > 1:
+        drawings["voxel_size"] = charts.voxel_size
+    if results.paints:
         for model, kind in results.map_kinds():
             drawings[f"{kind}_{model}"] = partial(brains.map_sheet, model=model, kind=kind)
-        if not results.classifies:
-            drawings["support"] = brains.support
+    if results.resampled and not results.classifies:
+        drawings["support"] = brains.support
     if results.topic_models:
         drawings["topic_count"] = charts.topic_count
     if "ontology" in results.tables:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from cogstruct.registry import MODELS
+from cogstruct.models.registry import MODELS
 from cogstruct.report.results import Results, title
 
 ALPHA = 0.05
@@ -22,8 +22,7 @@ def gap(value: float, metric: str) -> str:
 
 
 def in_prose(model: str) -> str:
-    name = title(model)
-    return "the concept model" if model == "concept" else _lower_word(name)
+    return MODELS[model].prose or _lower_word(title(model))
 
 
 def _lower_word(name: str) -> str:
@@ -64,7 +63,7 @@ def _score(results: Results, row: Any) -> str:
 
 
 def _best(results: Results, best: Any) -> str:
-    maps = "held-out maps" if results.literal else "people that it had not seen"
+    maps = results.protocol.scored_on
     rank = f"The best of {len(results.models)} models, {in_prose(best['model'])},"
     subject = rank if len(results.models) > 1 else title(best["model"])
     chance = f"; chance is {best['chance']:.1%}" if results.classifies else ""
@@ -125,8 +124,9 @@ def _against_baseline(results: Results, row: Any) -> str:
 
 
 def _others(results: Results, best: Any) -> Iterator[str]:
-    for model, role in ((results.featured(), "The best topic model, {},"), ("bsl", "{}")):
-        if model in results.models and model != best["model"]:
+    roles = (results.featured(), "The best topic model, {},"), (results.region_model, "{}")
+    for model, role in roles:
+        if model and model != best["model"]:
             row = results.headline().loc[model]
             yield (
                 f"{role.format(in_prose(model))} reached"
@@ -145,9 +145,9 @@ def _topics(results: Results) -> Iterator[str]:
 
 
 def _prior(results: Results) -> Iterator[str]:
-    if "bsl" not in results.models:
+    if not results.region_model:
         return
-    fits = results.rows("fits", model="bsl").set_index("fold")
+    fits = results.rows("fits", model=results.region_model).set_index("fold")
     saved, folds = fits.loc["all"], fits.drop("all")
     ridges = f"{(folds['structured'] == 0).sum()} of {len(folds)} folds"
     if not saved["structured"]:
@@ -159,7 +159,7 @@ def _prior(results: Results) -> Iterator[str]:
 
 
 def _weights(results: Results) -> Iterator[str]:
-    maps = results.rows("maps", model="bsl", kind="weights")
+    maps = results.rows("maps", model=results.region_model, kind="weights")
     if unreliable := (maps["reliable"] == 0).sum():
         which = f"{unreliable} of BSL's {len(maps)} weight maps"
         yield (
@@ -174,7 +174,7 @@ def _concepts(results: Results) -> Iterator[str]:
     for level, rows in results.tables["concepts"].groupby("held_out"):
         scores = rows.set_index("method")
         blind = max(0.5, scores["auc"][scores["uses_maps"] == 0].max())
-        ours = scores.loc["concept model"]
+        ours = scores.loc[title(str(results.concept_model)).lower()]
         yield (
             f"For a {level} that it never saw, the concept model ranked the concepts with an AUC "
             f"of {ours['auc']:.2f}, which is {'' if ours['low'] > blind else 'not clearly '}"

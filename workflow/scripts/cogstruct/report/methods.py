@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from cogstruct.registry import MODELS
+from cogstruct.models.registry import MODELS
 from cogstruct.report.results import Results
 
 REFERENCES = {
@@ -44,17 +44,6 @@ REFERENCES = {
         " and classification. ICML."
     ),
 }
-DESCRIPTIONS = {
-    "lda": "latent Dirichlet allocation (Blei et al., 2003) with a linear SVM",
-    "dlda": "discriminative LDA (Shan and Banerjee, 2011)",
-    "mmnb": "fast mixed-membership naive Bayes (Shan and Banerjee, 2011) with a linear SVM",
-    "dmmnb": "fast discriminative mixed-membership naive Bayes (Shan and Banerjee, 2011)",
-    "medlda": "MedLDA (Zhu et al., 2009)",
-    "concept": "a supervised model of each map as a non-negative mixture of signed topic maps",
-    "bsl": "Bayesian structure learning (Park et al., 2013), with its prior set by the evidence",
-    "svm": "a one-vs-all linear SVM",
-    "shrinkage_lda": "shrinkage linear discriminant analysis",
-}
 
 
 def methods(results: Results) -> tuple[str, list[str]]:
@@ -65,37 +54,28 @@ def methods(results: Results) -> tuple[str, list[str]]:
 def _data(results: Results) -> Iterator[str]:
     config, inputs = results.config, results.tables["inputs"]
     kind = ("simulated " if results.run["simulated"] else "") + (
-        "maps" if results.spatial else "feature vectors"
+        "maps" if results.resampled else "feature vectors"
     )
     yield (
         f"We analysed {len(inputs)} {kind} from {inputs['subject'].nunique()} subjects with "
-        f"cogstruct {results.run['versions']['cogstruct']} (seed {config['seed']})."
+        f"cogstruct {results.run['versions']['cogstruct']} (seed {config.seed})."
     )
-    if results.literal:
-        yield (
-            f"Following Koyejo et al., 2013, the {config['folds']} stratified folds ignored"
-            " subjects, and all settings were chosen on the scored folds, so scores are"
-            " optimistic."
-        )
-    else:
-        yield (
-            f"Models were scored on {config['folds']} stratified folds that kept each subject on"
-            f" one side; all settings were chosen on {config['inner_folds']} inner folds of the"
-            " training subjects."
-        )
+    yield results.protocol.method.format(folds=config.folds, inner_folds=config.inner_folds)
     if results.metric == "balanced_accuracy":
         yield "Classes differed in size, and counted equally in training, tuning and scoring."
-    if not results.spatial:
+    if not results.resampled:
         yield "Each feature was divided by its SD in the training subjects."
+        if results.paints:
+            yield "Brain maps show each feature's value throughout its parcel of the atlas."
         return
     program = (
         "FSL's FLIRT"
         if results.run["resampler"] == "flirt"
         else "a reimplementation of FLIRT's resampling"
     )
-    if config["mask"]:
+    if config.mask:
         yield "Maps were set to zero outside the given mask."
-    region = "the given mask" if config["mask"] else "the MNI152 brain"
+    region = "the given mask" if config.mask else "the MNI152 brain"
     rule = "varied among the" if results.run["zeros"] == "value" else "were covered by nearly all"
     yield (
         f"Maps were resampled by {program} (Jenkinson et al., 2002), keeping voxels of {region}"
@@ -119,31 +99,30 @@ def _data(results: Results) -> Iterator[str]:
 
 def _models(results: Results) -> Iterator[str]:
     config = results.config
-    named = {name: DESCRIPTIONS.get(name, MODELS[name].title.lower()) for name in results.models}
+    named = {name: MODELS[name].method or MODELS[name].title.lower() for name in results.models}
     if fitted := [text for name, text in named.items() if not MODELS[name].baseline]:
         yield f"We fitted {_listed(fitted)}."
-    if any(MODELS[name].from_lda for name in results.models):
-        levels = "largest value" if results.literal else "upper percentiles"
+    if any(MODELS[name].starts for name in results.models):
+        levels = "largest value" if results.protocol.as_published else "upper percentiles"
         yield (
             "The discrete models saw each voxel and sign as a word with 20 levels, set from the"
             f" training maps' {levels} (Koyejo et al., 2013)."
         )
-    if variational := [name for name in results.topic_models if name != "concept"]:
+    if variational := [name for name in results.topic_models if not MODELS[name].own_counts]:
+        tuned = results.tables["tuning"].set_index("model").loc[variational, "settings"]
         penalty = (
-            f", and C from {_listed(config['c_grid'])}"
-            if set(variational) - {"dlda", "dmmnb"}
-            else ""
+            f", and C from {_listed(config.c_grid)}" if tuned.str.contains('"C"').any() else ""
         )
         yield (
-            f"Variational fits kept the best bound of {config['restarts']}"
-            f" start{'s' * (config['restarts'] > 1)}, with the number of topics chosen from"
-            f" {_listed(config['n_topics'])}{penalty}."
+            f"Variational fits kept the best bound of {config.restarts}"
+            f" start{'s' * (config.restarts > 1)}, with the number of topics chosen from"
+            f" {_listed(config.n_topics)}{penalty}."
         )
-    if "concept" in results.models:
-        counts = results.rows("tuning", model="concept")["n_topics"].unique()
+    if results.concept_model:
+        counts = results.rows("tuning", model=results.concept_model)["n_topics"].unique()
         yield f"The concept model's number of topics was chosen from {_listed(counts)}."
-        yield from _concept_parts(results)
-    if "bsl" in results.models and (plain := _without_structure(results)):
+        yield from _concept_parts(results, results.concept_model)
+    if results.region_model and (plain := _without_structure(results, results.region_model)):
         yield (
             f"In {plain} BSL fits, smoothness and clusters did not help in left-out people, and"
             " were dropped."
@@ -152,9 +131,9 @@ def _models(results: Results) -> Iterator[str]:
         yield f"As baselines, {_listed(baselines)} had scaling and penalty chosen in the same way."
 
 
-def _concept_parts(results: Results) -> Iterator[str]:
-    on = [part for part, used in results.config["concept"].items() if used]
-    shapes = ("smoothness", "sparsity", "symmetry") if results.spatial else ("sparsity",)
+def _concept_parts(results: Results, model: str) -> Iterator[str]:
+    on = [part for part, used in results.config.options(model).items() if used]
+    shapes = ("smoothness", "sparsity", "symmetry") if results.resampled else ("sparsity",)
     if tuned := [part for part in on if part in shapes]:
         yield (
             f"The {_listed(tuned)} of its topics had their strength chosen within the training"
@@ -165,15 +144,15 @@ def _concept_parts(results: Results) -> Iterator[str]:
         yield f"It used the ontology {_listed(used)}."
 
 
-def _without_structure(results: Results) -> str:
-    fits = results.rows("fits", model="bsl")
-    dropped = (fits["structured"] == 0).sum() * any(results.config["bsl"].values())
+def _without_structure(results: Results, model: str) -> str:
+    fits = results.rows("fits", model=model)
+    dropped = (fits["structured"] == 0).sum() * any(results.config.options(model).values())
     return f"{dropped} of {len(fits)}" if dropped else ""
 
 
 def _statistics(results: Results) -> Iterator[str]:
     test = results.tables["permutation"].iloc[0]
-    size = f" at {test['voxel_size']:g} mm" if results.spatial else ""
+    size = f" at {test['voxel_size']:g} mm" if results.resampled else ""
     shuffles = {"between": "between people's mean maps", "within": "within each person"}
     tested = [shuffles[effect] for effect in results.tables["permutation"]["effect"]]
     shared = " p-values were doubled for the two tests." * (len(tested) > 1)

@@ -8,8 +8,8 @@ from typing import Any
 import matplotlib
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from cogstruct.registry import MODELS
-from cogstruct.report.brains import KIND_TITLES, sheet
+from cogstruct.models.registry import MODELS
+from cogstruct.report.brains import sheet
 from cogstruct.report.findings import findings, gap, has_signal, in_prose, number
 from cogstruct.report.methods import methods
 from cogstruct.report.results import METRIC_TITLES, Results, title
@@ -36,14 +36,13 @@ def render(results: Results, figures: Path) -> str:
         "figures": {path.stem: _embedded(path.read_bytes()) for path in figures.glob("*.svg")},
         "MODELS": MODELS,
         "METRIC_TITLES": METRIC_TITLES,
-        "KIND_TITLES": KIND_TITLES,
     }
     return environment.get_template("page.html").render(
         findings=findings(results),
         has_signal=has_signal(results),
         cards=_cards(results),
         methods=methods(results),
-        viewer=viewer_data(results) if results.spatial else None,
+        viewer=viewer_data(results) if results.paints else None,
     )
 
 
@@ -58,7 +57,7 @@ def _cards(results: Results) -> list[dict[str, Any]]:
             loadings = results.rows("loadings", kind=kind, **topic).nlargest(4, "loading")
             card[kind] = loadings[loadings["loading"] >= 0.005].to_dict("records")
         card["peaks"] = results.rows("peaks", **topic).head(3).to_dict("records")
-    if results.spatial:
+    if results.paints:
         data, affine = results.volumes(model, "topics")
         with matplotlib.rc_context(STYLE):
             for card, volume in zip(cards, data, strict=True):

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 from nibabel import Nifti1Image
 
-from cogstruct.registry import MODELS
+from cogstruct.config.workflow import Config
+from cogstruct.models.registry import MODELS
 from cogstruct.report.style import is_legible
 from cogstruct.tables import read_table
+from cogstruct.validation.protocol import PROTOCOLS
 
 METRIC_TITLES = {
     "accuracy": "Accuracy",
@@ -20,6 +22,12 @@ METRIC_TITLES = {
     "r2": "R²",
     "mse": "MSE",
     "coverage": "Coverage of 95% intervals",
+}
+KIND_TITLES = {
+    "patterns": "activation patterns",
+    "weight_sd": "posterior SD of the weights",
+    "prior_variance": "prior variance of the clusters",
+    "significant": "significant {unit}s",
 }
 NAMES = ("label", "truth", "predicted", "name")
 
@@ -33,13 +41,16 @@ class Results:
         self.tables = {Path(path).stem: read_table(path) for path in tables}
         self.maps = Path(maps)
         self.run = json.loads(Path(provenance).read_text(encoding="utf-8"))
-        self.config = self.run["config"]
-        self.name = Path(self.config["outdir"]).resolve().name
-        self.models: list[str] = self.config["models"]
+        self.config = Config.model_validate(self.run["config"])
+        self.name = Path(str(self.config.outdir)).resolve().name
+        self.models: list[str] = self.config.models or []
         self.topic_models = [name for name in self.models if MODELS[name].topics]
-        self.literal = self.config["preset"] == "paper"
+        self.region_model = next((name for name in self.models if MODELS[name].regions), None)
+        self.concept_model = next((m for m in self.models if MODELS[m].uses_ontology), None)
+        self.protocol = PROTOCOLS[self.config.protocol]
         self.has_ontology = self.run["has_ontology"]
-        self.spatial = not self.config["features"]
+        self.paints, self.unit = self.run["paints"], self.run["unit"]
+        self.resampled = self.run["resampler"] is not None
         self.classifies = self.run["outcome"] == "label"
         column = self.run["column"]
         self.outcome = f"the {column}" if column.lower() in ("label", "target") else column
@@ -88,6 +99,9 @@ class Results:
         image = Nifti1Image.from_filename(self.maps / f"{model}_{kind}.nii.gz")
         data = image.get_fdata(dtype=np.float32).reshape(*image.shape[:3], -1)
         return np.moveaxis(data, -1, 0), image.affine
+
+    def kind_title(self, kind: str) -> str:
+        return KIND_TITLES.get(kind, kind.replace("_", " ")).format(unit=self.unit)
 
     def map_kinds(self) -> list[tuple[str, str]]:
         pairs = self.tables["maps"][["model", "kind"]].drop_duplicates()

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from cogstruct.report.brains import KIND_TITLES, anatomy
+from cogstruct.report.brains import anatomy
 from cogstruct.report.results import Results, title
 
 MAX_VOXELS = 40_000_000  # over all maps, so that a fine grid cannot make the page too large to open
 
 
 def viewer_data(results: Results) -> dict[str, Any]:
-    leading = (results.featured(), "bsl", "outcome")
+    leading = (results.featured(), results.region_model, "outcome")
     kinds = sorted(results.map_kinds(), key=lambda pair: pair[0] not in leading)
     groups: list[dict[str, Any]] = []
     n_voxels = 0
@@ -22,7 +22,7 @@ def viewer_data(results: Results) -> dict[str, Any]:
         if groups and (n_voxels := n_voxels + data.size) > MAX_VOXELS:
             continue
         rows = results.rows("maps", model=model, kind=kind)
-        heading = f"{title(model)}: {KIND_TITLES[kind]} ({rows['status'].iloc[0]})"
+        heading = f"{title(model)}: {results.kind_title(kind)} ({rows['status'].iloc[0]})"
         groups.append({"title": heading, "names": list(rows["name"])} | _packed(data, affine))
     return {"anatomy": _packed(anatomy().data[None], anatomy().affine), "groups": groups}
 

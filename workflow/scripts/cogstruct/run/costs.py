@@ -9,8 +9,8 @@ BSL_MINUTES = 4e-10  # per unit of work; about right for hcp24 and stroke in doc
 
 def megabytes_of_maps(plan: Plan) -> float:
     """All maps, as float32, at the finest size that the run may choose."""
-    size = plan.config["voxel_size"] or min(plan.config["voxel_sizes"])
-    n_voxels = MAX_FEATURES if plan.config["features"] else BRAIN_MM3 / size**3
+    size = plan.config.voxel_size or min(plan.config.resolved("voxel_sizes"))
+    n_voxels = MAX_FEATURES if plan.config.features else BRAIN_MM3 / size**3
     return 4e-6 * plan.n_maps * n_voxels
 
 
@@ -27,9 +27,9 @@ def search_size(plan: Plan) -> float:
     """The topic grid's work, relative to the quick preset's."""
     config = plan.config
     return (
-        sum(config["n_topics"])
-        * (config["inner_folds"] + config["restarts"])
-        * len(config["c_grid"])
+        sum(config.resolved("n_topics"))
+        * (config.inner_folds + config.resolved("restarts"))
+        * len(config.resolved("c_grid"))
         / 1400
     )
 
@@ -46,12 +46,19 @@ def bsl_minutes(plan: Plan) -> float:
     return BSL_MINUTES * plan.n_outputs * plan.n_maps**2 * (plan.n_maps + n_voxels / 10)
 
 
+def fit_request(plan: Plan, model: str) -> tuple[float, float]:
+    """Copies of the maps, and minutes per megabyte of them."""
+    if model in plan.having("regions"):
+        return bsl_copies(plan), 5 * bsl_minutes(plan) / megabytes_of_maps(plan)
+    return 20, search_size(plan)
+
+
 def warnings(plan: Plan) -> list[str]:
     """Costs that grow faster than the number of maps, told before the run starts."""
-    hours = bsl_minutes(plan) * (plan.config["folds"] / 2 + 1.25) / 60
-    if "bsl" not in plan.models or hours < 1:
+    hours = bsl_minutes(plan) * (plan.config.folds / 2 + 1.25) / 60
+    if not (costly := plan.having("regions")) or hours < 1:
         return []
-    others = ",".join(name for name in plan.models if name != "bsl")
+    others = ",".join(name for name in plan.models if name not in costly)
     return [
         f"BSL's time grows with the cube of the number of maps. For {plan.n_maps} maps, expect "
         f"very roughly {hours:,.0f} core hours, and up to "

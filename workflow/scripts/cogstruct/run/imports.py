@@ -15,7 +15,8 @@ def source_digest(script: Path, *modules: str, folder: str | None = None) -> str
     found.add(script)
     pending = [*modules, *_imports(script)]
     while pending:
-        file = PACKAGE.parent.joinpath(*pending.pop().split(".")).with_suffix(".py")
+        path = PACKAGE.parent.joinpath(*pending.pop().split("."))
+        file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
         if file not in found and file.is_file():
             found.add(file)
             pending += _imports(file)

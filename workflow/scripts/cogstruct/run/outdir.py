@@ -1,6 +1,5 @@
 """The results folder belongs to one study and one run at a time, and holds no input."""
 
-import fcntl
 import json
 import os
 from collections.abc import Iterator
@@ -9,12 +8,13 @@ from hashlib import sha256
 from pathlib import Path
 from tempfile import mkdtemp
 from time import strftime
-from typing import IO
+
+from filelock import FileLock, Timeout
 
 from cogstruct.errors import InputError
 from cogstruct.files import atomic
-from cogstruct.registry import MODELS
-from cogstruct.run.plan import PATH_KEYS, Plan
+from cogstruct.models.registry import MODELS
+from cogstruct.run.plan import Plan
 
 OWNER = "work/owner.json"
 # A run replaces these, with all that is in them.
@@ -32,24 +32,21 @@ MANAGED = (
 
 
 def identity(plan: Plan) -> dict[str, str]:
-    table = plan.config["maps"] or plan.config["features"]
+    table = plan.config.maps or plan.config.features
     if not table:
-        return {
-            "input": plan.config["dataset"],
-            "relative": plan.config["dataset"],
-            "column": plan.column,
-        }
+        name = str(plan.config.dataset)
+        return {"input": name, "relative": name, "column": plan.column}
     # The relative path lets a project be moved together with its results.
-    table = Path(table).resolve()
-    relative = os.path.relpath(table, plan.outdir.resolve())
-    return {"input": str(table), "relative": relative, "column": plan.column}
+    path = Path(table).resolve()
+    relative = os.path.relpath(path, plan.outdir.resolve())
+    return {"input": str(path), "relative": relative, "column": plan.column}
 
 
 def check_outdir(plan: Plan) -> None:
     outdir, remedy = plan.outdir, "Choose another folder with outdir=..."
     managed = [outdir.resolve() / name for name in MANAGED]
-    for file in [*plan.files, *(plan.config[key] for key in PATH_KEYS if plan.config[key])]:
-        if any(Path(file).resolve().is_relative_to(folder) for folder in managed):
+    for file in map(Path, [*map(str, plan.files), *plan.config.files]):
+        if any(file.resolve().is_relative_to(folder) for folder in managed):
             raise InputError(f"The input {file} lies where a run replaces its results. {remedy}")
     if not (outdir / OWNER).exists():
         if foreign := [path.name for path in managed if path.exists() and path.name != "work"]:
@@ -94,14 +91,13 @@ def set_aside(plan: Plan) -> Iterator[str]:
         )
 
 
-def claim_outdir(plan: Plan) -> IO[str]:
-    """The lock lasts while the returned file is open, so a kill releases it."""
-    (plan.outdir / "work").mkdir(parents=True, exist_ok=True)
-    lock = (plan.outdir / "work/lock").open("w")
+def claim_outdir(plan: Plan) -> FileLock:
+    """The lock lasts no longer than the process, so a kill releases it."""
+    lock = FileLock(plan.outdir / "work/lock", fallback_to_soft=False)
     with suppress(OSError):  # some cluster file systems have no locks
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+            lock.acquire(blocking=False)
+        except Timeout:
             raise InputError(
                 f"Another run is writing to {plan.outdir}. Wait for it to end."
             ) from None

@@ -3,42 +3,40 @@
 import hashlib
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
+from cogstruct.config.workflow import Config
 from cogstruct.data.atlas import atlas_files
 from cogstruct.data.datasets import find_dataset
-from cogstruct.data.source import Source, survey
+from cogstruct.data.source import Source
+from cogstruct.data.survey import survey
 from cogstruct.errors import InputError
-from cogstruct.registry import MODELS
+from cogstruct.models.registry import MODELS
 
-PATH_KEYS = ("maps", "features", "ontology", "mask", "atlas", "atlas_labels")
 TABLES = (".tsv", ".csv", ".txt", ".xlsx")
 
 
 class Plan:
     """Made each time the Snakefile is read, so it opens no image."""
 
-    def __init__(self, config: dict[str, Any]) -> None:
-        self.config = config = config | {
-            key: str(Path(config[key]).expanduser()) for key in PATH_KEYS if config[key]
-        }
-        self.literal = config["preset"] == "paper"
-        self.dataset = find_dataset(config["dataset"]) if config["dataset"] else None
-        given = Source(**{field.name: config[field.name] for field in fields(Source)})
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.dataset = find_dataset(config.dataset) if config.dataset else None
+        self.source = config.model_dump(include={field.name for field in fields(Source)})
         self.files: list[Path] = []
         if self.dataset:
-            name = config["dataset"]
-            named = next((key for key in ("label", "target") if config[key]), None)
+            name = str(config.dataset)
+            named = next((key for key in ("label", "target") if self.source[key]), None)
             self.outcome = named or self.dataset.outcome
-            self.column = config[self.outcome] or self.outcome
-            size = config["demo"] if self.dataset.simulated else {}
+            self.column = self.source[self.outcome] or self.outcome
+            size = config.demo.model_dump() if self.dataset.simulated else {}
             self.n_outputs = size.get("tasks") or self.dataset.n_outputs
             each = size.get("subjects") or self.dataset.n_maps // self.dataset.n_outputs
             self.n_maps = size.get("maps") or each * self.n_outputs
         else:
-            found, table = survey(given), Path(config["maps"] or config["features"]).absolute()
+            found = survey(Source(**self.source))
+            table = Path(str(config.maps or config.features)).absolute()
             name = table.name if table.is_dir() else table.parent.resolve().name
             self.outcome, self.column, self.n_maps = found.outcome, found.column, found.n_maps
             self.n_outputs = found.n_outputs
@@ -46,23 +44,33 @@ class Plan:
         if self.column.lower() != self.outcome:
             name = f"{name}-{self.column}"
         default = Path("results", re.sub(r"[^\w.-]+", "_", name).strip("._") or "study")
-        self.outdir = Path(config["outdir"] or default).expanduser()
-        self.source = asdict(given)
+        self.outdir = Path(config.outdir or default)
         if self.dataset:
             self.source["maps"] = str(self.outdir.resolve() / "data/maps.tsv")
-            if self.dataset.has_ontology and not config["ontology"]:
+            if self.dataset.has_ontology and not config.ontology:
                 self.source["ontology"] = str(self.outdir.resolve() / "data/ontology.tsv")
         self.has_ontology = bool(self.source["ontology"])
-        self.atlas_files = atlas_files(config["atlas"], config["atlas_labels"])
+        self.atlas_files = atlas_files(config.atlas, config.atlas_labels)
         self.models = self._models()
+
+    def having(self, trait: str) -> list[str]:
+        """Those of the run's models that have this field of the registry."""
+        return [name for name in self.models if getattr(MODELS[name], trait)]
+
+    @property
+    def only_checked(self) -> set[str]:
+        """The keys that the audit checks, but that change nothing in the study that it writes."""
+        return {"ontology", "folds"} | (
+            set() if self.config.features else {"atlas", "atlas_labels"}
+        )
 
     def _models(self) -> list[str]:
         fitting = [
             name
             for name, model in MODELS.items()
-            if self.outcome in model.outcomes and not (model.spatial and self.config["features"])
+            if self.outcome in model.outcomes and not (model.regions and self.config.features)
         ]
-        asked = self.config["models"] or fitting
+        asked = self.config.models or fitting
         if unfit := [name for name in asked if name not in fitting]:
             raise InputError(
                 f"models: {', '.join(unfit)} cannot predict this input's {self.outcome}. "

@@ -6,27 +6,29 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from cogstruct.audit.study import Study
+from cogstruct.config.workflow import Config
 from cogstruct.data.datasets import find_dataset
-from cogstruct.data.study import Study
-from cogstruct.run.plan import PATH_KEYS
+from cogstruct.spaces.space import Space
 
 LIBRARIES = ("cogstruct", "numpy", "scipy", "pandas", "sklearn", "nibabel", "nilearn", "matplotlib")
 
 
-def provenance(config: dict[str, Any], study: Study, resampler: str | None) -> dict[str, Any]:
-    files = [config[key] for key in PATH_KEYS]
-    dataset = find_dataset(config["dataset"]) if config["dataset"] else None
+def provenance(config: Config, study: Study, space: Space, resampler: str | None) -> dict[str, Any]:
+    dataset = find_dataset(config.dataset) if config.dataset else None
     libraries = {name: import_module(name) for name in LIBRARIES}
     versions = {name: module.__version__ for name, module in libraries.items()}
-    checksums = {file: _sha256(file) for file in files if file and Path(file).is_file()}
+    checksums = {file: _sha256(file) for file in config.files if Path(file).is_file()}
     return {
-        "config": config,
+        "config": config.completed(),
         "simulated": bool(dataset and dataset.simulated),
-        "has_ontology": bool(config["ontology"] or (dataset and dataset.has_ontology)),
+        "has_ontology": bool(config.ontology or (dataset and dataset.has_ontology)),
         "credit": dataset and dataset.credit,
         "outcome": study.outcome,
         "column": study.column,
-        "zeros": study.zeros,
+        "zeros": study.maps.zeros,
+        "unit": space.unit,
+        "paints": space.paints,
         "notes": study.notes,
         "resampler": resampler,
         "versions": {

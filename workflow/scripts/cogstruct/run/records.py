@@ -28,30 +28,6 @@ def is_current(job: Any) -> bool:
     return _file(job).is_file() and _file(job).read_text() == _digest(job)
 
 
-def judge_by_records(workflow: Any) -> None:
-    """Make ``workflow`` rerun the jobs that are not current, and resume under any profile."""
-    if not workflow.is_main_process:
-        return
-    execute, build_dag = workflow.execute, workflow._build_dag
-
-    def execute_resuming(*arguments: Any, **options: Any) -> Any:
-        # Snakemake's lock outlives a kill. The results folder has one that does not.
-        workflow.execution_settings.lock = False
-        workflow.dag_settings.force_incomplete = True
-        workflow._build_dag = build_dag_with_records
-        return execute(*arguments, **options)
-
-    def build_dag_with_records() -> None:
-        build_dag()
-        dag = workflow.dag
-        for job in dag.jobs:
-            if job.output and not dag.needrun(job) and not is_current(job):
-                dag.forcefiles.update(job.output)
-        workflow.async_run(dag.update_needrun())
-
-    workflow.execute = execute_resuming
-
-
 def _outdir(job: Any) -> Path:
     return next(folder.parent for folder in Path(job.log[0]).parents if folder.name == "logs")
 

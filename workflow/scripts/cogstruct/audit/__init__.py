@@ -1,0 +1,1 @@
+"""Checks of maps and outcomes, for training and decoding alike."""

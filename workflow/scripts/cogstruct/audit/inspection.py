@@ -1,0 +1,184 @@
+"""Check a study's input, and report every problem at once."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogstruct.audit.feature_checks import fingerprint, study_features
+from cogstruct.audit.map_checks import check_maps, resolve_zeros
+from cogstruct.audit.measures import Measures, measure_maps
+from cogstruct.audit.outcome_checks import check_outcomes
+from cogstruct.audit.standard import Standard
+from cogstruct.audit.study import Study
+from cogstruct.data.atlas import read_atlas
+from cogstruct.data.images.file import MAX_MAPS, name_of, read_mask
+from cogstruct.data.listing import Entry, Listing
+from cogstruct.data.map_sets import FeatureSet, ImageSet
+from cogstruct.data.maps_table import other_columns
+from cogstruct.data.ontology import read_ontology
+from cogstruct.data.parcel_columns import parcels
+from cogstruct.data.source import Source
+from cogstruct.data.survey import list_maps
+from cogstruct.errors import InputError, some
+from cogstruct.spaces.features import Features
+from cogstruct.spaces.space import Space
+
+
+def audit(source: Source) -> Study:
+    """The study, or one InputError with all of its problems."""
+    if source.zeros not in ("auto", "missing", "value"):
+        raise InputError(f"zeros is {source.zeros!r}. Give auto, missing or value.")
+    listing = list_maps(source)
+    if len(listing.entries) > MAX_MAPS:
+        raise InputError(
+            f"{listing.origin}: there are {len(listing.entries):,} maps, and the limit is "
+            f"{MAX_MAPS:,}. Take a sample of the subjects."
+        )
+    return (_audit_images if source.features is None else _audit_features)(source, listing)
+
+
+@contextmanager
+def _gathered(listing: Listing) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        listing.problems += error.problems
+
+
+def _check_design(source: Source, listing: Listing) -> None:
+    if source.folds is not None:
+        listing.problems += check_outcomes(listing, source.folds)
+    if source.ontology is not None:
+        with _gathered(listing):
+            _check_ontology(source.ontology, listing)
+
+
+def _check_ontology(path: Any, listing: Listing) -> None:
+    if listing.outcome == "target":
+        raise InputError("An ontology describes labels, not a target. Leave it out.")
+    if labels := {str(entry.outcome) for entry in listing.entries if entry.outcome}:
+        ontology = read_ontology(path, labels, listing.notes)
+        if bare := list(ontology.index[~ontology.any(axis=1)]):
+            listing.notes.append(f"The ontology gives no concept to {some(bare)}.")
+
+
+def _audit_images(source: Source, listing: Listing) -> Study:
+    _check_design(source, listing)
+    if source.columns:
+        listing.problems.append("columns picks the features of a feature table. Leave it out.")
+    mask = None
+    with _gathered(listing):
+        read_atlas(source.atlas, source.atlas_labels)
+    if source.mask is not None:
+        with _gathered(listing):
+            mask = read_mask(source.mask, listing.notes)
+    maps = measure_maps(listing.entries, mask, listing.problems)
+    zeros = resolve_zeros(source.zeros, maps, listing.problems)
+    listing.problems += check_maps(maps, zeros, has_mask=source.mask is not None)
+    if len(maps) > 1 and len({one.content for one in maps}) == 1:
+        listing.problems.append(
+            f"{listing.origin}: all maps are empty or alike. Check how they were made."
+        )
+    elif source.mask is not None and mask and maps and not any(one.core.any() for one in maps):
+        listing.problems.append(
+            f"{name_of(source.mask)}: no map has data inside this mask. Give one in the space of "
+            "the maps."
+        )
+    if listing.problems:
+        raise InputError(*listing.problems)
+    if source.zeros == "auto" and zeros == "value":
+        listing.notes.append("The maps look like lesion maps, so zero counts as a value.")
+    _note_grids(maps, listing)
+    maps.sort(key=lambda one: _canonical(one.entry, one.content))
+    for one in maps:
+        one.entry.dof = one.dof
+    entries = [one.entry for one in maps]
+    images = ImageSet.of(entries, [(one.shape, one.affine) for one in maps], zeros, mask)
+    details = pd.DataFrame(map(_describe, maps))
+    return _study(listing, entries, details, images, Standard.of(maps, zeros))
+
+
+def _audit_features(source: Source, listing: Listing) -> Study:
+    if source.mask is not None:
+        listing.problems.append(
+            f"{name_of(source.mask)}: a feature table has no voxels. Give no mask."
+        )
+    names, values = study_features(listing, source.subject, source.columns)
+    space: Space = Features(names)
+    with _gathered(listing):
+        if (atlas := read_atlas(source.atlas, source.atlas_labels)) and names:
+            space = parcels(names, listing, atlas)
+    listing.others = other_columns(listing, source.subject, names)
+    _check_design(source, listing)
+    if listing.problems:
+        raise InputError(*listing.problems)
+    # Ranks, so that a column's unit decides no order and no fold.
+    contents = [fingerprint(row) for row in pd.DataFrame(values).rank().to_numpy(np.float32)]
+    if (source.subject or "").casefold() == "none":  # A row's position must not decide its fold.
+        for entry in listing.entries:
+            entry.subject = contents[entry.row][:12]
+    entries = sorted(listing.entries, key=lambda entry: _canonical(entry, contents[entry.row]))
+    rows = [entry.row for entry in entries]
+    details = pd.DataFrame(
+        {
+            "scale": np.median(np.abs(values[rows]), axis=1),
+            "sha256": [fingerprint(values[i]) for i in rows],
+        }
+    )
+    return _study(listing, entries, details, FeatureSet(values[rows], space), Standard())
+
+
+def _note_grids(maps: list[Measures], listing: Listing) -> None:
+    grids = defaultdict(set)
+    for one in maps:
+        grids[one.shape, (one.affine.round(1) + 0.0).tobytes()].add(one.entry.outcome)
+    if len(grids) > 1:
+        listing.notes.append(f"The maps lie on {len(grids)} grids, and are aligned in world space.")
+        if listing.outcome == "label" and not set.intersection(*grids.values()):
+            listing.notes.append(
+                "The grid differs by class. If so do scanner or preprocessing, a model can tell "
+                "the classes apart by that alone."
+            )
+
+
+def _canonical(entry: Entry, content: str) -> tuple[Any, ...]:
+    return entry.subject, entry.outcome is None, entry.outcome, content, entry.image
+
+
+def _describe(one: Measures) -> dict[str, str | float]:
+    voxel_size = np.linalg.norm(one.affine[:3, :3], axis=0)
+    return {
+        "shape": "x".join(map(str, one.shape)),
+        "voxel_size": "x".join(f"{size:.3g}" for size in voxel_size),
+        "coverage_ml": round(one.millilitres, 3),
+        "scale": one.scale,
+        "sha256": one.sha256,
+    }
+
+
+def _study(
+    listing: Listing,
+    entries: list[Entry],
+    details: pd.DataFrame,
+    maps: ImageSet | FeatureSet,
+    standard: Standard,
+) -> Study:
+    table, others = listing.tables(entries)
+    inputs = table[["image", "subject", listing.outcome]].join(details)
+    inputs["notes"] = ["; ".join(entry.notes) for entry in entries]
+    notes = [*listing.notes, *_summarize(entries)]
+    return Study(table, others, listing.outcome, listing.column, maps, standard, inputs, notes)
+
+
+def _summarize(entries: list[Entry]) -> Iterator[str]:
+    """A sentence for each kind of note, which is what stands before its bracket."""
+    images = defaultdict(list)
+    for entry in entries:
+        for note in entry.notes:
+            images[note.partition(" (")[0]].append(entry.image)
+    for kind, names in sorted(images.items()):
+        yield f"Noted for {len(names)} of {len(entries)} maps: {kind} ({some(names, 3)})."

@@ -1,0 +1,157 @@
+"""Find the maps that are not what they should be.
+
+What would make a result wrong is yielded as a problem. What is only odd goes into a map's notes.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from cogstruct.audit.coverage import check_coverage, share_their_cover
+from cogstruct.audit.likeness import check_means, near_copies
+from cogstruct.audit.measures import Measures
+from cogstruct.audit.statistic_checks import check_conditions, check_statistic, usual_statistic
+from cogstruct.data.images.residue import LARGEST_LESION
+from cogstruct.data.listing import Entry
+
+SCALE_REFUSED = 25
+SCALE_NOTED = 5
+OTHER_SPACE = re.compile(
+    r"(?:^|_)space-(T1w|T2w|anat|func|boldref|orig|native|individual|scanner|Talairach)[_.]"
+)
+
+
+def resolve_zeros(zeros: str, maps: list[Measures], problems: list[str]) -> str:
+    """What `auto` means here. One stray map must not turn a lesion study's zeros into gaps."""
+    if zeros != "auto":
+        return zeros
+    filled = [one for one in maps if one.n_nonzero]
+    small = [one for one in filled if one.is_fraction and one.bulk < LARGEST_LESION]
+    binary = sum(one.smallest == one.high == 1 for one in filled) >= len(filled) / 2
+    if not binary and (len(small) <= len(filled) / 2 or share_their_cover(small)):
+        return "missing"
+    problems += [
+        one.entry.problem(
+            f"runs from {one.low:.3g} to {one.high:.3g}, while most maps lie in [0, 1] as lesion "
+            "maps do. Rescale it, or say what zero means with zeros=value or zeros=missing."
+        )
+        for one in maps
+        if not one.is_fraction
+    ]
+    return "value"
+
+
+def in_mni(maps: list[Measures]) -> bool:
+    return sum(not _why_not_mni(one) for one in maps) > len(maps) / 2
+
+
+def check_maps(maps: list[Measures], zeros: str, has_mask: bool) -> Iterator[str]:
+    usual_kind, must_be_mni = usual_statistic(maps), not has_mask or in_mni(maps)
+    for one in maps:
+        yield from _check_values(one, zeros)
+        yield from check_statistic(one, usual_kind)
+        if must_be_mni:
+            yield from check_space(one, zeros)
+    yield from _check_copies(maps, zeros)
+    yield from check_conditions(maps)
+    if filled := [one for one in maps if one.n_nonzero]:
+        usual = float(np.median([one.scale for one in filled]))
+        for one in filled:
+            # A faint or small lesion is no fault; one saved as 0 and 255 among fractions is.
+            if zeros == "missing" or (one.scale > usual and not one.is_fraction):
+                yield from check_scale(one.entry, one.scale / usual)
+        if zeros == "missing":
+            yield from check_coverage(filled)
+        yield from _check_derived(filled, zeros)
+
+
+def check_scale(entry: Entry, ratio: float) -> Iterator[str]:
+    if max(ratio, 1 / ratio) > SCALE_REFUSED:
+        yield entry.problem(
+            f"has {ratio:.3g} times the scale of the other maps. Bring it to their statistic and "
+            "units, or leave it out."
+        )
+    elif max(ratio, 1 / ratio) > SCALE_NOTED:
+        entry.notes.append(f"unusual scale ({ratio:.2g} times that of the rest)")
+
+
+def _check_values(one: Measures, zeros: str) -> Iterator[str]:
+    entry = one.entry
+    if one.n_infinite:
+        entry.notes.append(f"infinite voxels set to 0 ({one.n_infinite})")
+    if one.is_converted:
+        entry.notes.append(f"t converted to z ({one.dof:g} degrees of freedom)")
+    if zeros == "value":
+        if not one.n_nonzero:
+            entry.notes.append("empty")
+    elif not one.n_nonzero:
+        yield entry.problem("is empty: all zero or NaN. Make it again, or leave it out.")
+    elif one.is_constant:
+        yield entry.problem(
+            "holds one value only, as a mask does. List the map in its place; or, for lesion "
+            "maps, give zeros=value."
+        )
+
+
+def check_space(one: Measures, zeros: str) -> Iterator[str]:
+    if reason := _why_not_mni(one):
+        yield one.entry.problem(
+            f"is not in MNI space: {reason}. Normalize it; or, if all maps share another space, "
+            "give a mask in that space as mask=FILE."
+        )
+    elif _is_tilted(one):
+        one.entry.notes.append("perhaps in native space (its grid is tilted)")
+    elif zeros == "missing" and 900 < one.millilitres < 2200 and one.beyond_brain > 0.1:
+        one.entry.notes.append("perhaps in native space (it reaches far beyond the brain)")
+    elif one.space == "Talairach?":
+        one.entry.notes.append("perhaps in Talairach space (by its header)")
+
+
+def _why_not_mni(one: Measures) -> str:
+    if not one.could_be_mni:
+        return "most of it lies outside the MNI brain"
+    if named := OTHER_SPACE.search(one.entry.image.rpartition("/")[2]):
+        return f"its name says space-{named[1]}"
+    if one.space == "scanner" and _is_tilted(one):
+        return "its header holds tilted scanner coordinates"
+    return f"its header says {one.space} space" if one.space in ("native", "Talairach") else ""
+
+
+def _is_tilted(one: Measures) -> bool:
+    axes = one.affine[:3, :3]
+    return bool((np.abs(np.diag(axes)) / np.linalg.norm(axes, axis=0)).min() < math.cos(0.01))
+
+
+def _check_copies(maps: list[Measures], zeros: str) -> Iterator[str]:
+    listed: dict[object, Entry] = {}
+    seen: dict[str, Entry] = {}
+    for one in maps:
+        entry = one.entry
+        file = entry.path and entry.path.resolve()
+        if (other := listed.setdefault((file, entry.volume or 0), entry)) is not entry:
+            yield entry.problem(f"is listed twice (also {other.place}). Remove one of the two.")
+        elif one.n_nonzero and (other := seen.setdefault(one.content, entry)) is not entry:
+            if zeros == "value" and one.low >= 0 and one.millilitres < LARGEST_LESION:
+                entry.notes.append(f"same values as another map ({other.image})")
+            else:
+                yield entry.problem(
+                    f"has the same values as {other.image} ({other.place}). Remove one of the "
+                    "two, or export the right map."
+                )
+
+
+def _check_derived(maps: list[Measures], zeros: str) -> Iterator[str]:
+    distinct = list({one.content: one for one in maps}.values())  # Exact copies are dealt with.
+    entries, values = [one.entry for one in distinct], np.array([one.sample for one in distinct])
+    if zeros == "missing":  # A shared gap in their cover would make any maps alike.
+        values = values[:, np.mean(values != 0, axis=0) > 0.95]
+    # The points of a fine mask fall into the same few voxels.
+    values = values[:, np.unique(values.sum(axis=0, dtype=float), return_index=True)[1]]
+    yield from check_means(entries, values)
+    for row, other in near_copies(values) if zeros == "missing" and values.size else ():
+        yield entries[row].problem(
+            f"is a rounded or rescaled copy of {entries[other].image} ({entries[other].place}). "
+            "Remove one of the two, or export the right map."
+        )

@@ -1,0 +1,61 @@
+"""What the audit found usual in a study, and a new map held against that."""
+
+from typing import Self
+
+import numpy as np
+
+from cogstruct.archive import record
+from cogstruct.audit.map_checks import check_space, in_mni
+from cogstruct.audit.measures import Measures
+from cogstruct.audit.statistic_checks import check_statistic, usual_statistic
+from cogstruct.errors import InputError
+
+SHIFT = 6  # mm beyond the training maps' own spread
+
+
+@record("standard")
+class Standard:
+    """The defaults are for a model that recorded none of this."""
+
+    in_mni: bool | None = None
+    statistic: str = ""
+    whole: bool = False  # Most maps are unthresholded and have both signs.
+    centre: np.ndarray | None = None  # Of where they hold data, if zero is missing.
+    reach: float = 0.0  # How far from there a map's own centre may lie.
+    millilitres: float = 0.0
+
+    @classmethod
+    def of(cls, maps: list[Measures], zeros: str) -> Self:
+        if zeros == "value":
+            return cls(in_mni(maps), usual_statistic(maps))
+        centres = np.array([one.centre for one in maps])
+        centre = np.median(centres, axis=0)
+        return cls(
+            in_mni(maps),
+            usual_statistic(maps),
+            whole=sum(one.is_signed and not one.has_gap for one in maps) > len(maps) / 2,
+            centre=centre,
+            reach=SHIFT + float(np.quantile(np.linalg.norm(centres - centre, axis=1), 0.99)),
+            millilitres=float(np.median([one.millilitres for one in maps])),
+        )
+
+    def flags(self, one: Measures, zeros: str) -> list[str]:
+        """Raises for a map in another space or of another statistic: no answer could be right."""
+        elsewhere = [] if self.in_mni is False else list(check_space(one, zeros))
+        if problems := [*(elsewhere if self.in_mni else []), *check_statistic(one, self.statistic)]:
+            raise InputError(*problems)
+        is_blank = zeros == "missing" and (one.is_constant or not one.n_nonzero)
+        # A smaller or larger field of view moves the centre too.
+        displaced = (
+            self.centre is not None
+            and 0.8 < one.millilitres / self.millilitres < 1.2
+            and np.linalg.norm(one.centre - self.centre) > self.reach
+        )
+        findings = {
+            "perhaps another space": elsewhere or any("native" in n for n in one.entry.notes),
+            "displaced": displaced,
+            "constant": is_blank,
+            "thresholded": self.whole and not is_blank and (one.has_gap or not one.is_signed),
+            "infinite voxels": one.n_infinite,
+        }
+        return [finding for finding, found in findings.items() if found]

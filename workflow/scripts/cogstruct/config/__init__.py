@@ -1,0 +1,1 @@
+"""Every option, typed and bounded. config.yaml explains each beside its default."""

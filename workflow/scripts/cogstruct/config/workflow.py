@@ -1,0 +1,112 @@
+"""A run's config."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
+
+from cogstruct.config.settings import (
+    LISTED,
+    PARTS,
+    PRESETS,
+    SOME,
+    SORTED,
+    Count,
+    Millimetres,
+    Section,
+    Settings,
+    split_list,
+)
+
+Text = Annotated[str | None, SOME]
+File = Annotated[Text, AfterValidator(lambda path: path and str(Path(path).expanduser()))]
+
+
+class Simulation(Section):
+    sizes: Annotated[list[Annotated[int, Field(ge=30)]], SOME, LISTED, SORTED] = Field(
+        default=[50, 100, 200, 400]
+    )
+    repeats: Annotated[int, Field(ge=2)] = 10
+
+
+class Demo(Section):
+    subjects: Count | None = None
+    tasks: Count | None = None
+    concepts: Count | None = None
+    maps: Count | None = None
+    voxel_size: Millimetres | None = None
+
+
+_sections: dict[str, Any] = {name: (parts, parts()) for name, parts in PARTS.items()}
+WithParts: Any = create_model("WithParts", __base__=Settings, **_sections)
+
+
+class Config(WithParts):
+    maps: File = None
+    features: File = None
+    columns: Annotated[list[str], SOME, BeforeValidator(split_list)] | None = None
+    dataset: Text = None
+    ontology: File = None
+    mask: File = None
+    atlas: File = None
+    atlas_labels: File = None
+    label: Text = None
+    target: Text = None
+    subject: Text = None
+    stat: Text = None
+    space: Text = None
+    contrast: Text = None
+    outdir: File = None
+    models: Annotated[list[str], SOME, LISTED] | None = None
+    folds: Annotated[int, Field(ge=2)] = 5
+    permutations: Annotated[int, Field(ge=19)] = 999
+    bsl_simulation: Simulation = Simulation()
+    demo: Demo = Demo()
+
+    @model_validator(mode="after")
+    def _one_input_and_outcome(self) -> Self:
+        for rivals in (("maps", "features", "dataset"), ("label", "target")):
+            if len(given := [key for key in rivals if getattr(self, key)]) > 1:
+                raise ValueError(f"Give only one of {' and '.join(given)}.")
+        if not (self.maps or self.features):
+            self.dataset = self.dataset or "demo"
+        return self
+
+    @classmethod
+    def read(cls, config: Mapping[str, Any], typed: Mapping[str, Any]) -> Self:
+        """Where YAML or --config turned a name into a number or a date, ``typed`` restores it."""
+        names = {
+            key: text
+            for key, text in typed.items()
+            if key in cls.model_fields
+            and (key == "columns" or cls.model_fields[key].annotation == str | None)
+            and _was_converted(config.get(key), text)
+        }
+        return cls.parse({**config, **names}, "config key")
+
+    @property
+    def files(self) -> list[str]:
+        given = (self.maps, self.features, self.ontology, self.mask, self.atlas, self.atlas_labels)
+        return [file for file in given if file]
+
+    def options(self, model: str) -> dict[str, Any]:
+        return getattr(self, model).model_dump() if model in PARTS else {}
+
+    def completed(self) -> dict[str, Any]:
+        """With the preset's values filled in."""
+        return self.model_dump() | {key: self.resolved(key) for key in PRESETS[self.preset]}
+
+
+def as_typed(files: Iterable[str | Path], words: Iterable[str]) -> dict[str, Any]:
+    """The settings of config files and of --config, before 0001 became the number 1."""
+    typed: dict[str, Any] = {}
+    for file in files:
+        typed |= yaml.load(Path(file).read_bytes(), yaml.BaseLoader) or {}
+    return typed | {key: text.strip("'\"") for key, _, text in (w.partition("=") for w in words)}
+
+
+def _was_converted(value: Any, text: Any) -> bool:
+    return isinstance(value, int | float | date) or (isinstance(text, list) and bool(value))

@@ -1,0 +1,55 @@
+"""Maps as Python callers and the command line give them, turned into the usual table."""
+
+import re
+from contextlib import suppress
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from nibabel.filebasedimages import FileBasedImage
+
+from cogstruct.data.images.file import ImageFile
+from cogstruct.data.images.names import locate
+from cogstruct.errors import InputError
+
+IMAGE_NAME = re.compile(r"\.(nii|img|hdr|mgh|mgz|HEAD|BRIK)(\.gz)?(,\d+|\[.*\])?$")
+
+
+def is_image(item: Any) -> bool:
+    is_path = isinstance(item, str | PathLike)
+    return isinstance(item, FileBasedImage) or (is_path and bool(IMAGE_NAME.search(str(item))))
+
+
+def as_list(maps: Any) -> list[Any]:
+    """Of paths, images or DataFrames."""
+    one = (str, PathLike, FileBasedImage, pd.DataFrame)
+    items = [maps] if isinstance(maps, one) or not np.iterable(maps) else list(maps)
+    if not items:
+        raise InputError("No map was given.")
+    if odd := [type(item).__name__ for item in items if not isinstance(item, one)]:
+        raise InputError(
+            f"Maps are paths, nibabel images or a DataFrame, but one is of type {odd[0]}. An array "
+            "of maps × voxels goes to the estimators, such as cogstruct.ConceptModel."
+        )
+    return items
+
+
+def image_table(maps: Any) -> pd.DataFrame:
+    """A maps table: the one given, or one with a row for each volume of each image."""
+    if isinstance(maps, pd.DataFrame):
+        return maps
+    rows = [(image, volume) for image in as_list(maps) for volume in _volumes(image)]
+    return pd.DataFrame(rows, columns=["image", "volume"], dtype=object)
+
+
+def _volumes(image: Any) -> list[int | None]:
+    """None where the name says which, or there is but one."""
+    with suppress(InputError):  # it is raised again, beside all others, when the maps are read
+        source, picked = image, None
+        if not isinstance(image, FileBasedImage):
+            source, picked = locate(Path(), str(image))
+        if picked is None and (n_volumes := ImageFile(source).n_volumes) > 1:
+            return list(range(n_volumes))
+    return [None]

@@ -1,0 +1,1 @@
+"""Reading images: their names, headers, orientation and values."""

@@ -1,0 +1,63 @@
+"""All maps of a study in one space, kept on disk so that memory stays flat."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from cogstruct import archive
+from cogstruct.errors import InputError
+from cogstruct.spaces import features, parcels, voxels  # noqa: F401 (an index may hold any)
+from cogstruct.spaces.space import Space
+
+NO_VOXELS = InputError(
+    "No voxel of the brain (or of the mask) is covered by nearly all maps and varies among them. "
+    "Check that maps and mask share one space. If zero is a real value in these maps, set "
+    "zeros=value; for a small mask, set a small voxel_size."
+)
+
+
+@dataclass(frozen=True)
+class Stack:
+    values: np.ndarray  # maps × the columns of ``space``
+    space: Space
+    covered: np.ndarray | None = None  # likewise; None where zero is a value
+
+    def usable(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The columns to learn from, judged on ``rows`` alone, which fall into ``groups``."""
+        varies = np.ptp(self.values[rows], axis=0) > 0
+        if self.covered is None:
+            return varies
+        return varies & self.space.shared(self.covered[rows], groups)
+
+    def take(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return np.compress(columns, np.asarray(self.values[rows]), axis=1)
+
+
+def write_index(folder: Path, spaces: list[Space], n_maps: int, resampler: str | None) -> None:
+    """Space i has the files ``i.values`` (float32) and perhaps ``i.covered`` (bytes)."""
+    archive.save(folder / "index.npz", {"spaces": spaces, "n_maps": n_maps, "resampler": resampler})
+
+
+def read_stacks(folder: str | Path) -> list[Stack]:
+    """Memory-mapped, coarsest first. A size at which the region vanishes is left out."""
+    index = archive.load(Path(folder, "index.npz"))
+
+    def mapped(name: str, dtype: type) -> np.ndarray | None:
+        path = Path(folder, name)
+        if not path.exists() or not path.stat().st_size:
+            return None
+        return np.memmap(path, dtype, mode="r").reshape(index["n_maps"], -1)
+
+    stacks = [
+        Stack(values, space, mapped(f"{i}.covered", np.uint8))
+        for i, space in enumerate(index["spaces"])
+        if (values := mapped(f"{i}.values", np.float32)) is not None
+    ]
+    if not stacks:
+        raise NO_VOXELS
+    return stacks
+
+
+def resampler_used(folder: str | Path) -> str | None:
+    return archive.load(Path(folder, "index.npz"), "resampler")

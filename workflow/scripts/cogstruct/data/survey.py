@@ -1,0 +1,50 @@
+"""What can be told of a study's input without opening an image."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from cogstruct.data.bids import list_folder
+from cogstruct.data.listing import Listing
+from cogstruct.data.maps_table import list_table
+from cogstruct.data.source import Source
+from cogstruct.errors import InputError
+
+
+@dataclass(frozen=True)
+class Survey:
+    outcome: str  # "label" or "target"
+    column: str
+    files: list[str]
+    n_maps: int
+    n_outputs: int  # classes, or 1 for a target
+
+
+def survey(source: Source) -> Survey:
+    """What is predicted, and from which files. Faults in single rows are left to the audit."""
+    listing = list_maps(source)
+    if not listing.entries:
+        raise InputError(*listing.problems)
+    n_outputs = (
+        len({entry.outcome for entry in listing.entries}) if listing.outcome == "label" else 1
+    )
+    return Survey(listing.outcome, listing.column, listing.files(), len(listing.entries), n_outputs)
+
+
+def list_maps(source: Source) -> Listing:
+    """Raises only where the outcome cannot be told; other faults gather in `.problems`."""
+    if source.maps is not None and source.features is not None:
+        raise InputError("Both maps and features are set. Give one of them.")
+    if source.label and source.target:
+        raise InputError("Both label and target are set. One run predicts one column: give one.")
+    if (origin := source.features if source.maps is None else source.maps) is None:
+        raise InputError("There is no input. Give maps=TABLE, maps=FOLDER or features=TABLE.")
+    path = None if isinstance(origin, pd.DataFrame) else Path(origin).expanduser()
+    if path and path.is_dir() and source.features is None:
+        listing = list_folder(path, source)
+    else:
+        listing = list_table(origin, source)
+    if not listing.entries and not listing.problems:
+        raise InputError(f"{listing.origin}: no map is left. {' '.join(listing.notes)}")
+    return listing

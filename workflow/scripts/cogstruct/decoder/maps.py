@@ -1,0 +1,100 @@
+"""A study's maps as arrays, for use from Python."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogstruct.audit.inspection import audit
+from cogstruct.audit.standard import Standard
+from cogstruct.config.settings import Settings
+from cogstruct.data.given import image_table, is_image
+from cogstruct.data.source import Source
+from cogstruct.data.stack import read_stacks
+from cogstruct.data.survey import list_maps
+from cogstruct.decoder.reading import read_entries, warn_of
+from cogstruct.errors import InputError
+from cogstruct.spaces.voxels import Voxels
+from cogstruct.validation.design import ALL, Design
+from cogstruct.validation.view import View
+
+
+@dataclass(frozen=True)
+class Maps:
+    values: np.ndarray  # maps × voxels
+    table: pd.DataFrame  # a row per map
+    space: Voxels = field(repr=False)
+    standard: Standard = field(repr=False)
+
+    @property
+    def mask(self) -> np.ndarray:
+        """3-D; its true cells, in C order, are the columns."""
+        return self.space.mask
+
+    @property
+    def affine(self) -> np.ndarray:
+        return self.space.affine
+
+    def paint(self, values: np.ndarray) -> Any:
+        """Voxels, or maps × voxels, as an image."""
+        return self.space.paint(np.atleast_2d(values))
+
+
+def load_maps(
+    table: Any,
+    voxel_size: float | None = None,
+    mask: Any = None,
+    resampler: str = "auto",
+    *,
+    like: Maps | None = None,
+    **columns: Any,
+) -> Maps:
+    """Audit, resample and mask maps, in their own order.
+
+    ``table`` is a maps table, as a file or a DataFrame; a BIDS folder; or paths or images.
+    ``columns`` takes the config keys ``label``, ``target``, ``subject`` and ``zeros``. The mask is
+    made from all the maps, at 8 mm by default. With ``like``, the columns are that set's instead.
+    """
+    is_table = isinstance(table, pd.DataFrame | str | PathLike) and not is_image(table)
+    source = Source(table if is_table else image_table(table), mask=mask, folds=None, **columns)
+    source = replace(source, needs_subjects=is_table and like is None)
+    if like is None:
+        settings = {"voxel_size": 8 if voxel_size is None else voxel_size, "resampler": resampler}
+        return _with_own_mask(source, Settings.parse(settings, "parameter"))
+    if not isinstance(like, Maps):
+        raise InputError(f"like is a {type(like).__name__}. Give what load_maps returned.")
+    if mask is not None or voxel_size not in (None, like.space.voxel_size):
+        raise InputError("like settles the mask and the voxel size. Give neither beside it.")
+    listing = list_maps(source)
+    rows = read_entries(listing.entries, listing.problems, like.space, like.standard)
+    flags = ["; ".join(row.flags) for row in rows]
+    warn_of([row.image for row in rows], flags)
+    table = _joined(*listing.tables(listing.entries)).assign(flags=flags)
+    return replace(like, values=np.array([row.values for row in rows]), table=table)
+
+
+def _with_own_mask(source: Source, settings: Settings) -> Maps:
+    study = audit(source)
+    design, rows = Design.of(study), np.argsort(study.table["row"].to_numpy(), kind="stable")
+    with TemporaryDirectory() as folder:
+        study.maps.write_stacks(Path(folder), **settings.resampling())
+        view = View(design, read_stacks(folder)[0], design.training_rows(ALL))
+        values = view.take(rows)
+    assert isinstance(view.space, Voxels)
+    table = _joined(study.table, study.others).iloc[rows].reset_index(drop=True)
+    return Maps(values, table, view.space, study.standard)
+
+
+def _joined(table: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """Without a subject or an outcome that was not given."""
+    blank = [name for name in ("subject", "label") if name in table and (table[name] == "").all()]
+    others = others.drop(columns=table.columns, errors="ignore")
+    for name in others:
+        with suppress(ValueError):
+            others[name] = pd.to_numeric(others[name])
+    return table.drop(columns=blank).join(others)

@@ -1,1 +1,0 @@
-"""Folds, selection, scores and the statistics that say how far to trust them."""

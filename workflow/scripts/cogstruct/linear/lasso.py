@@ -1,8 +1,0 @@
-"""The lasso: an elastic net with no L2 part."""
-
-from cogstruct.linear import elastic_net
-from cogstruct.training import Candidates, Training
-
-
-def candidates(training: Training) -> Candidates:
-    return elastic_net.candidates(training, l1_ratios=(1.0,))

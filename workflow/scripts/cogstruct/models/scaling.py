@@ -1,0 +1,33 @@
+"""Bringing voxels and maps to one scale."""
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+
+def floored(scales: np.ndarray, margin: float = 0.0) -> np.ndarray:
+    """A voxel that barely varies in training would otherwise swamp a new map."""
+    return np.maximum(scales, 0.1 * scales.mean() + margin)
+
+
+def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of each row of ``first`` with each of ``second``."""
+    first, second = (normalize(maps - maps.mean(axis=1, keepdims=True)) for maps in (first, second))
+    return first @ second.T
+
+
+class Scaler:
+    """Centre, scale as ``scaling`` says, and bring the mean squared norm of a map to 1.
+
+    The last step lets one grid of penalties serve any units and any number of voxels.
+    """
+
+    def __init__(self, values: np.ndarray, scaling: str) -> None:
+        self.unit_norm = "maps" in scaling
+        values = normalize(values) if self.unit_norm else values
+        self.mean = values.mean(axis=0)
+        sd = values.std(axis=0)
+        scale = floored(sd) if "voxels" in scaling else np.ones_like(sd)
+        self.scale = scale * np.linalg.norm(sd / scale) if sd.any() else np.ones_like(sd)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return ((normalize(values) if self.unit_norm else values) - self.mean) / self.scale

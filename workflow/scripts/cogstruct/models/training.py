@@ -1,0 +1,77 @@
+"""What a model is handed, and what it gives back.
+
+A model's module has one entry point, ``candidates(training)``. It yields ``(settings, fit)`` for
+each setting worth validating, simplest first, since ties go to the first.
+
+A module may also define ``topic_counts(training)``, to use in place of the preset's.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cogstruct.archive import record
+from cogstruct.models.folds import Kind
+from cogstruct.models.predictor import Predictor
+from cogstruct.spaces.space import Space
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Training:
+    """All that one fit may learn from. It never holds a held-out map."""
+
+    values: np.ndarray
+    outcome: np.ndarray
+    kind: Kind
+    groups: np.ndarray  # maps that share one must stay on one side of any split
+    space: Space = field(default_factory=Space)
+    n_topics: int | None = None
+    c_grid: Sequence[float] = (1.0,)
+    restarts: int = 1
+    seed: int = 0
+    as_published: bool = False  # the model's first published form, where it has another
+    chosen: Settings | None = None  # set once validation has picked a candidate
+    starts: Sequence[Any] = ()  # fits to go on from, where another job has made them
+    options: Settings = field(default_factory=dict)  # the model's own part of the config
+    ontology: pd.DataFrame | None = None
+
+    @property
+    def classes(self) -> np.ndarray | None:
+        return np.unique(self.outcome) if self.kind == "label" else None
+
+    def subset(self, rows: np.ndarray, **changes: Any) -> "Training":
+        parts = {name: getattr(self, name)[rows] for name in ("values", "outcome", "groups")}
+        return replace(self, **parts, **changes)
+
+    def grid(self, **axes: Sequence[Any]) -> list[Settings]:
+        """Every combination of the axes, last axis fastest; or only the chosen one."""
+        if self.chosen is not None:
+            return [self.chosen]
+        return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+@record("cluster")
+class Cluster:
+    """A Gaussian on the space's lattice, in which one output's weights are expected to lie."""
+
+    output: int
+    centre: np.ndarray
+    covariance: np.ndarray
+    weight: float
+    share: float
+
+
+class Fit(NamedTuple):
+    predictor: Predictor
+    maps: dict[str, np.ndarray]  # by kind, as maps × columns: ``topics`` or ``weights``, and more
+    diagnostics: dict[str, Any]  # a row of fits.tsv, with ``converged`` and ``collapsed``
+    clusters: Sequence[Cluster] = ()
+
+
+Candidates = Iterator[tuple[Settings, Fit]]

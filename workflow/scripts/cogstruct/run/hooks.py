@@ -1,0 +1,69 @@
+"""What Snakemake has no public hook for: a results folder that keeps its own records and lock.
+
+As a module, the workflow shares its Snakemake with the caller's rules, and leaves those alone.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cogstruct.errors import InputError
+from cogstruct.run import costs
+from cogstruct.run.job import plain_errors, tell
+from cogstruct.run.outdir import claim_outdir, set_aside
+from cogstruct.run.plan import Plan
+from cogstruct.run.records import is_current
+
+NEW_DATA = {"study.npz", "ontology.npz", "stacks"}  # older saved models may not match these
+
+
+def attach(workflow: Any, plan: Plan) -> None:
+    """Call this before the rules are defined."""
+    if workflow.modifier.modify_path("report.html", "output") != "report.html":
+        raise InputError("The module takes no prefix. Give it an outdir in its config instead.")
+    if not workflow.is_main_process:
+        return
+    execute, modifier = workflow.execute, workflow.modifier
+
+    def own(jobs: Any) -> list[Any]:
+        return [job for job in jobs if job.rule in modifier.rules and job.output]
+
+    def rerun_what_is_not_current() -> None:
+        for job in own(workflow.dag.jobs):
+            if not workflow.dag.needrun(job) and not is_current(job):
+                workflow.dag.forcefiles.update(job.output)
+        workflow.async_run(workflow.dag.update_needrun())
+
+    def begin() -> None:
+        if not (jobs := own(workflow.dag.needrun_jobs())):
+            return
+        with plain_errors():
+            locks.append(claim_outdir(plan))
+        is_new = any(Path(job.output[-1]).name in NEW_DATA for job in jobs)
+        for message in [*(set_aside(plan) if is_new else ()), *costs.warnings(plan)]:
+            tell(message)
+
+    def end() -> None:
+        if locks and (page := plan.outdir.resolve() / "report.html").exists():
+            tell(f"\nThe report is at {page}")
+
+    def execute_with_hooks(*arguments: Any, **options: Any) -> Any:
+        if modifier.is_main_snakefile():
+            # Snakemake's lock outlives a kill. The results folder has one that does not.
+            workflow.execution_settings.lock = False
+            workflow.dag_settings.force_incomplete = True
+        workflow._build_dag = _then(workflow._build_dag, rerun_what_is_not_current)
+        workflow._onstart = _then(workflow._onstart, begin)
+        workflow._onsuccess = _then(workflow._onsuccess, end)
+        return execute(*arguments, **options)
+
+    locks: list[Any] = []
+    workflow.execute = execute_with_hooks
+
+
+def _then(first: Callable[..., Any], second: Callable[[], None]) -> Callable[..., None]:
+    def both(*arguments: Any) -> None:
+        first(*arguments)
+        second()
+
+    return both

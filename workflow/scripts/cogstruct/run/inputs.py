@@ -1,0 +1,16 @@
+"""What the steps that fit a model have in common: their files and settings, read back."""
+
+from typing import Any
+
+from cogstruct import archive
+from cogstruct.data.stack import Stack, read_stacks
+from cogstruct.validation.design import Design
+from cogstruct.validation.tuning import Search
+from cogstruct.validation.voxel_size import chosen_stack
+
+
+def fit_inputs(job: Any) -> tuple[Design, Stack, Search]:
+    stack = chosen_stack(read_stacks(job.input.stacks), archive.load(job.input.sweep))
+    ontology = job.input.get("training_ontology")
+    search = Search(**job.params[0], ontology=archive.load(ontology) if ontology else None)
+    return archive.load(job.input.design), stack, search

@@ -1,1 +1,0 @@
-"""The common grid, the mask, and resampling as FLIRT does it."""

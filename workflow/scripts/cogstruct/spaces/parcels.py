@@ -1,0 +1,71 @@
+"""A feature table's columns as regions of an atlas."""
+
+from itertools import compress
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from nibabel import Nifti1Image
+from nibabel.affines import apply_affine
+
+from cogstruct.archive import record
+from cogstruct.spaces.features import Features
+from cogstruct.spaces.space import Space
+from cogstruct.spaces.volume.grid import common_grid
+from cogstruct.spaces.volume.image import Volume, to_image
+from cogstruct.spaces.volume.peaks import Atlas, clusters
+from cogstruct.spaces.volume.resample import nearest
+
+FINEST = 2.0  # mm; at 1 mm, a hundred painted topics would take 3 GB
+
+
+@record("parcels")
+class Parcels(Space):
+    unit = "parcel"
+    paints = mixed_units = True
+
+    names: list[str]
+    columns: np.ndarray  # at each voxel, its parcel's column counted from 1, or 0
+    affine: np.ndarray
+
+    @classmethod
+    def of(cls, names: list[str], numbers: list[int], regions: Volume) -> Self:
+        """``numbers`` are those of the named columns in the image of ``regions``."""
+        native = common_grid([(regions.data.shape, regions.affine)])
+        grid = native.at(max(FINEST, native.spacing.min()))
+        found, places = np.unique_inverse(nearest(regions, grid).round().astype(int))
+        column_of = {number: column for column, number in enumerate(numbers, 1)}
+        lookup = np.array([column_of.get(number, 0) for number in found], np.int32)
+        return cls(names, lookup[places], grid.affine)
+
+    @property
+    def column_names(self) -> list[str]:
+        return self.names
+
+    def select(self, columns: np.ndarray) -> Self:
+        kept = np.r_[0, np.cumsum(columns) * columns].astype(np.int32)
+        return type(self)(list(compress(self.names, columns)), kept[self.columns], self.affine)
+
+    def paint(self, maps: np.ndarray) -> Nifti1Image:
+        return to_image(self._fill(maps[0] if len(maps) == 1 else maps), self.affine)
+
+    def write(self, maps: np.ndarray, folder: Path, stem: str) -> None:
+        super().write(maps, folder, stem)
+        Features(self.names).write(maps, folder, stem)
+
+    def peaks(
+        self, values: np.ndarray, threshold: float, atlas: Atlas | None
+    ) -> list[dict[str, Any]]:
+        """A parcel is flat, so its peak is put at its most central voxel."""
+        found = list(clusters(Volume(self._fill(values), self.affine), threshold))
+        for cluster in found:
+            voxel = apply_affine(np.linalg.inv(self.affine), [cluster[axis] for axis in "xyz"])
+            column = self.columns[tuple(voxel.round().astype(int))]
+            places = apply_affine(self.affine, np.argwhere(self.columns == column))
+            centre = places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
+            named = atlas.name_at(centre, 0) if atlas and atlas.names else self.names[column - 1]
+            cluster.update(zip("xyz", centre.round(1), strict=True), region=named)
+        return found
+
+    def _fill(self, values: np.ndarray) -> np.ndarray:
+        return np.insert(values.T.astype(np.float32), 0, 0, axis=0)[self.columns]

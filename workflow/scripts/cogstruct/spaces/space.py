@@ -1,0 +1,83 @@
+"""What every space can do."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.peaks import Atlas
+
+# Takes a volume to its row, and to the share of the columns for which it has data.
+Sampler = Callable[[Volume], tuple[np.ndarray, float]]
+
+
+class Space:
+    """The places of a row's columns. The defaults are those of a space with no geometry."""
+
+    unit: ClassVar[str]  # what a column is called
+    takes_images: ClassVar[bool] = False  # else its maps come as rows of a table
+    paints: ClassVar[bool] = False  # its rows can be shown on a brain
+    mixed_units: ClassVar[bool] = False  # each column may have a unit of its own
+
+    @property
+    def column_names(self) -> list[str]:
+        """In the tables that it takes."""
+        return []
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.column_names)
+
+    @property
+    def voxel_size(self) -> float | None:
+        return None
+
+    @property
+    def lattice(self) -> np.ndarray | None:
+        """A mask whose true cells are the columns, and over which a model may smooth."""
+        return None
+
+    @property
+    def midline(self) -> float | None:
+        """The index along the lattice's first axis at which a model may mirror."""
+        return None
+
+    @property
+    def is_sparse(self) -> bool:
+        """Most values are zero by nature, as in lesion maps."""
+        return False
+
+    def select(self, columns: np.ndarray) -> Self:
+        """The space of the columns that are true."""
+        raise NotImplementedError
+
+    def shared(self, covered: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """The columns for which all groups of maps have data alike."""
+        raise NotImplementedError
+
+    def sampler(self) -> Sampler:
+        raise NotImplementedError
+
+    def paint(self, maps: np.ndarray) -> Any:
+        """Maps × columns as an image; or as a table, where there is no brain to paint."""
+        raise NotImplementedError
+
+    def file_name(self, stem: str) -> str:
+        return f"{stem}.nii.gz"
+
+    def write(self, maps: np.ndarray, folder: Path, stem: str) -> None:
+        self.paint(maps).to_filename(folder / self.file_name(stem))
+
+    def peaks(
+        self, values: np.ndarray, threshold: float, atlas: Atlas | None
+    ) -> list[dict[str, Any]]:
+        """One map's clusters beyond ``threshold``, the highest peak first."""
+        return []
+
+    def place(
+        self, centre: np.ndarray, covariance: np.ndarray, atlas: Atlas | None
+    ) -> tuple[np.ndarray, np.ndarray, str]:
+        """A Gaussian on the lattice: its centre and covariance in millimetres, and its region."""
+        raise NotImplementedError

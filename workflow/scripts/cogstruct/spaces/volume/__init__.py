@@ -1,0 +1,1 @@
+"""Volumes: the common grid, the mask, resampling as FLIRT does it, and peaks."""

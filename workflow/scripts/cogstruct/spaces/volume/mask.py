@@ -1,0 +1,49 @@
+"""Which voxels the models see."""
+
+import numpy as np
+from scipy import ndimage
+from scipy.special import fdtri
+
+from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.resample import shares
+
+FULL = 255  # coverage is stored in a byte
+NEARLY_ALL = 0.95
+CHANCE = 1e-3  # of a voxel's cover differing so much between groups that share their cover
+
+
+def search_regions(mask: Volume | None, grids: list[Grid]) -> list[np.ndarray]:
+    """Where voxels may be taken on each grid: the user's mask, or generously the MNI152 brain."""
+    least = FULL / 2
+    if mask is None:
+        from nilearn.datasets import load_mni152_brain_mask
+
+        brain = load_mni152_brain_mask()
+        mask, least = Volume(np.asarray(brain.dataobj), brain.affine), FULL / 10
+    return [np.round(s * FULL) >= least for s in shares(mask.data != 0, mask.affine, grids)]
+
+
+def shared_voxels(covered: np.ndarray, groups: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """The voxels of ``region`` that all groups cover nearly as well as the best map, and alike.
+
+    Asked of each class, this keeps a field of view that differs by study from telling the label.
+    """
+    best, names = covered.max(axis=0), np.unique(groups)
+    means, within, between = [], 0.0, 0.0
+    overall = covered.mean(axis=0)
+    for name in names:
+        part = covered[groups == name].astype(np.float32)
+        means.append(part.mean(axis=0))
+        within += len(part) * part.var(axis=0)
+        between += len(part) * (means[-1] - overall) ** 2
+    shared = (best >= FULL / 2) & (np.min(means, axis=0) >= NEARLY_ALL * best)
+    if 1 < len(names) < len(groups):
+        # Where maps have a large mean, as accuracies do, the least loss of cover is a signal.
+        dofs = len(names) - 1, len(groups) - len(names)
+        shared &= between / dofs[0] <= fdtri(*dofs, 1 - CHANCE) * within / dofs[1] + 1e-3
+        # Beside a group's gap, its maps were dimmed when they were normalized and smoothed.
+        gap = np.zeros_like(region)
+        gap[region] = np.ptp(means, axis=0) > 0.75 * FULL
+        shared &= ~ndimage.binary_dilation(gap)[region]
+    return shared

@@ -1,0 +1,80 @@
+"""The voxels of a mask."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from nibabel import Nifti1Image
+from nibabel.affines import apply_affine
+
+from cogstruct.archive import record
+from cogstruct.spaces.space import Sampler, Space
+from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.image import Volume, to_image, unmask
+from cogstruct.spaces.volume.mask import FULL, shared_voxels
+from cogstruct.spaces.volume.peaks import Atlas, clusters
+from cogstruct.spaces.volume.regridding import Regridding
+
+
+@record("voxels")
+class Voxels(Space):
+    unit = "voxel"
+    takes_images = paints = True
+
+    mask: np.ndarray  # its true cells, in C order, are the columns
+    affine: np.ndarray
+    zeros: str = "missing"  # or "value"
+    within: tuple[np.ndarray, np.ndarray] | None = None  # the user's mask, and its affine
+
+    @property
+    def n_columns(self) -> int:
+        return int(self.mask.sum())
+
+    @property
+    def voxel_size(self) -> float:
+        return float(abs(self.affine[0, 0]))
+
+    @property
+    def lattice(self) -> np.ndarray:
+        return self.mask
+
+    @property
+    def midline(self) -> float:
+        return -self.affine[0, 3] / self.affine[0, 0]
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.zeros == "value"
+
+    def select(self, columns: np.ndarray) -> Self:
+        mask = self.mask.copy()
+        mask[self.mask] = columns
+        return replace(self, mask=mask)
+
+    def shared(self, covered: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return shared_voxels(covered, groups, self.mask)
+
+    def sampler(self) -> Sampler:
+        within = Volume(*self.within) if self.within else None
+        regridding = Regridding([Grid(self.mask.shape, self.affine)], within)
+
+        def sample(volume: Volume) -> tuple[np.ndarray, float]:
+            covered = regridding.cover(volume, self.zeros)[0][self.mask] > FULL / 4
+            return regridding.values(volume)[0][self.mask], float(covered.mean())
+
+        return sample
+
+    def paint(self, maps: np.ndarray) -> Nifti1Image:
+        return to_image(unmask(maps[0] if len(maps) == 1 else maps, self.mask), self.affine)
+
+    def peaks(
+        self, values: np.ndarray, threshold: float, atlas: Atlas | None
+    ) -> list[dict[str, Any]]:
+        return list(clusters(Volume(unmask(values, self.mask), self.affine), threshold, atlas))
+
+    def place(
+        self, centre: np.ndarray, covariance: np.ndarray, atlas: Atlas | None
+    ) -> tuple[np.ndarray, np.ndarray, str]:
+        position, steps = apply_affine(self.affine, centre), self.affine[:3, :3]
+        region = atlas.name_at(position, self.voxel_size / 2) if atlas else ""
+        return position, steps @ covariance @ steps.T, region

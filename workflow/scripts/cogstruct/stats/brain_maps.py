@@ -1,0 +1,80 @@
+"""Topics, weights and significant voxels as files, with an index and a table of peaks."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogstruct.spaces.volume.peaks import Atlas
+from cogstruct.stats.map_set import MapSet
+from cogstruct.stats.reliability import RELIABLE
+
+DESCRIPTIVE_PEAKS = 8
+PEAK_COLUMNS = [
+    "model",
+    "kind",
+    "volume",
+    "name",
+    "status",
+    "x",
+    "y",
+    "z",
+    "peak",
+    "volume_mm3",
+    "region",
+]
+
+
+def write_maps(folder: Path, map_sets: Sequence[MapSet]) -> None:
+    for found in map_sets:
+        for kind, maps in found.maps.items():
+            found.space.write(maps, folder, f"{found.model}_{kind}")
+    if (space := map_sets[0].space).paints:
+        space.paint(np.ones((1, space.n_columns))).to_filename(folder / space.file_name("mask"))
+
+
+def index_table(map_sets: Sequence[MapSet]) -> pd.DataFrame:
+    rows = []
+    for found, entry, _ in _each_map(map_sets):
+        reliability = found.reliability.get(entry["kind"])
+        file = found.space.file_name(f"{found.model}_{entry['kind']}")
+        rows.append({"file": file, **entry, "reliability": np.nan, "reliable": None})
+        if reliability is not None:
+            r = reliability[entry["volume"]]
+            rows[-1] |= {"reliability": r, "reliable": int(r >= RELIABLE)}
+    return pd.DataFrame(rows).astype({"reliable": "Int64"})
+
+
+def peak_table(map_sets: Sequence[MapSet], atlas: Atlas | None) -> pd.DataFrame:
+    """Every significant cluster; of descriptive maps, the largest peaks above half the maximum."""
+    rows = []
+    for found, entry, values in _each_map(map_sets):
+        if entry["kind"] == "significant":
+            rows += [entry | peak for peak in found.space.peaks(values, 0, atlas)]
+        elif entry["kind"] in found.reliability:
+            peaks = found.space.peaks(values, np.abs(values).max() / 2, atlas)
+            rows += [entry | peak for peak in peaks[:DESCRIPTIVE_PEAKS]]
+    return pd.DataFrame(rows, columns=PEAK_COLUMNS)
+
+
+def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
+    """The Gaussian clusters of a prior, in millimetres."""
+    rows = []
+    for cluster in found.clusters:
+        centre, covariance, region = found.space.place(cluster.centre, cluster.covariance, atlas)
+        shape = (*np.sqrt(covariance.diagonal()), *covariance[np.triu_indices(3, 1)])
+        name = found.names[cluster.output]
+        rows.append((name, *centre, *shape, cluster.weight, cluster.share, region))
+    shape_columns = ["sd_x", "sd_y", "sd_z", "cov_xy", "cov_xz", "cov_yz"]
+    return pd.DataFrame(rows, columns=["name", *"xyz", *shape_columns, "weight", "share", "region"])
+
+
+def _each_map(map_sets: Sequence[MapSet]) -> Iterator[tuple[MapSet, dict[str, Any], np.ndarray]]:
+    for found in map_sets:
+        for kind, maps in found.maps.items():
+            status = "family-wise p ≤ 0.05" if kind == "significant" else "descriptive"
+            for volume, (name, values) in enumerate(zip(found.names, maps, strict=True)):
+                entry = {"model": found.model, "kind": kind, "volume": volume, "name": name}
+                yield found, entry | {"status": status}, values

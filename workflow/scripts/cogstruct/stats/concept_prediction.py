@@ -1,0 +1,108 @@
+"""Naming the concepts of conditions and tasks that a model never saw, in people it never saw.
+
+Each map is scored by the area under the ROC curve over concepts. An ontology's structure alone
+scores well on that, so baselines that use no map always stand beside it.
+"""
+
+from collections.abc import Iterator
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from scipy.stats import rankdata
+from scipy.stats import t as student
+from sklearn.linear_model import RidgeCV
+
+from cogstruct.data.stack import Stack
+from cogstruct.models.folds import Splits
+from cogstruct.models.linear.fitting import row_space
+from cogstruct.models.registry import MODELS
+from cogstruct.models.scaling import Scaler
+from cogstruct.models.training import Training
+from cogstruct.validation.design import Design
+from cogstruct.validation.trials import Learner, Trial
+from cogstruct.validation.tuning import Search
+from cogstruct.validation.view import View
+
+# Of many conditions, each meets only some folds' people, so that all take about this many fits.
+FITS_PER_LEVEL = 36
+RIDGES = (0.01, 0.1, 1.0, 10.0, 100.0)
+FREQUENCIES, SIBLINGS = "concept frequencies", "other conditions of the task"
+COLUMNS = ["held_out", "name", "method", "auc", "n_maps"]
+
+
+def fold_scores(
+    model: str, design: Design, stack: Stack, fold: str, search: Search
+) -> Iterator[tuple[str, str, str, float, int]]:
+    """Rows of ``COLUMNS``, for the conditions and tasks whose turn falls on this fold's people."""
+    ontology, tasks, held_out = search.ontology, design.tasks, design.folds == fold
+    assert ontology is not None
+    levels = {"condition": design.outcome}
+    if tasks is not None and len(set(tasks)) < len(set(design.outcome)):
+        levels["task"] = tasks
+    present = ontology.loc[design.outcome].to_numpy()
+    scorable = present.any(axis=1) & ~present.all(axis=1)
+    for level, names in levels.items():
+        for name in _turn(np.unique(names), design.splits.index(fold) + 1, len(design.splits)):
+            test = np.flatnonzero((names == name) & held_out & scorable)
+            unseen = np.isin(design.outcome, design.outcome[names == name])
+            train = np.flatnonzero(~unseen & ~held_out)
+            if not len(test) or len(set(design.outcome[train])) < 2:
+                continue
+            view, splits = View(design, stack, train), design.inner_splits(train, 3, search.seed)
+            guesses = _from_maps(
+                model, search.training(view), splits, view.take(test), present[train]
+            )
+            guesses[FREQUENCIES] = present[train].mean(axis=0)
+            if level == "condition" and "task" in levels:
+                siblings = train[np.isin(levels["task"][train], levels["task"][test])]
+                guesses[SIBLINGS] = present[siblings if len(siblings) else train].mean(axis=0)
+            for method, guess in guesses.items():
+                yield level, str(name), method, float(auc(guess, present[test]).mean()), len(test)
+
+
+def concept_table(rows: list[tuple[str, str, str, float, int]]) -> pd.DataFrame:
+    """The mean over held-out conditions or tasks. Those, not people, set its 95% interval."""
+    scores = pd.DataFrame(rows, columns=COLUMNS).astype({"auc": float, "n_maps": int})
+    scores["total"] = scores["auc"] * scores["n_maps"]
+    sums = scores.groupby(["held_out", "method", "name"], sort=False)[["total", "n_maps"]].sum()
+    each = (sums["total"] / sums["n_maps"]).groupby(["held_out", "method"], sort=False)
+    table = (
+        each.agg(auc="mean", se="sem", n="size")
+        .reset_index()
+        .sort_values("held_out", kind="stable")
+    )
+    reach = table.pop("se") * student.ppf(0.975, table["n"] - 1)
+    return table.assign(
+        low=(table["auc"] - reach).clip(0, 1),
+        high=(table["auc"] + reach).clip(0, 1),
+        uses_maps=(~table["method"].isin([FREQUENCIES, SIBLINGS])).astype(int),
+    )
+
+
+def auc(guesses: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """For each map, the chance that one of its concepts is ranked above another concept."""
+    ranks, n = rankdata(np.round(guesses, 9), axis=-1), present.sum(axis=1)
+    return (np.sum(ranks * present, axis=1) - n * (n + 1) / 2) / (n * (present.shape[1] - n))
+
+
+def _turn(names: np.ndarray, fold: int, n_folds: int) -> np.ndarray:
+    return names[(np.arange(len(names)) + fold) % n_folds < ceil(FITS_PER_LEVEL / len(names))]
+
+
+def _from_maps(
+    model: str, training: Training, splits: Splits, new: np.ndarray, present: np.ndarray
+) -> dict[str, np.ndarray]:
+    most_topics = Trial(MODELS[model].load().topic_counts(training)[-1])
+    predictor, ridges = Learner.named(model).fit(training, most_topics).predictor, []
+    for scaling in ("voxels", "maps+voxels"):
+        scaler = Scaler(training.values, scaling)
+        coordinates, basis = row_space(scaler(training.values))
+        ridge = RidgeCV(RIDGES, scoring="neg_mean_squared_error", cv=splits).fit(
+            coordinates, present
+        )
+        ridges.append((ridge.best_score_, ridge.predict(scaler(new) @ basis.T)))
+    return {
+        MODELS[model].title.lower(): predictor.concepts(new),
+        "ridge": max(ridges, key=lambda r: r[0])[1],
+    }

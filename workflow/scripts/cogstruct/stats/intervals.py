@@ -1,0 +1,55 @@
+"""95% intervals for cross-validated scores.
+
+The variance comes from a jackknife over the design's independent units, its subjects. Folds share
+training maps, which that variance misses; Nadeau and Bengio's (2003) factor makes room for it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.stats import t as student
+
+MAX_BLOCKS = 1000  # beyond this, subjects are left out several at a time
+
+
+class Jackknife:
+    def __init__(self, units: np.ndarray, n_folds: int) -> None:
+        self.blocks = np.unique_inverse(units).inverse_indices % MAX_BLOCKS
+        self.n_blocks = int(self.blocks.max()) + 1
+        self.inflation = 1 + n_folds / (n_folds - 1)
+
+    def replicates(
+        self, statistic: Callable[[np.ndarray], np.ndarray], terms: np.ndarray
+    ) -> np.ndarray:
+        """A statistic of the sums of per-map ``terms``: of all, then with each subject left out."""
+        sums = np.zeros((self.n_blocks + 1, *terms.shape[1:]))
+        np.add.at(sums, self.blocks + 1, terms)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return statistic(sums.sum(axis=0) - sums)
+
+    def variance(self, replicates: np.ndarray) -> float:
+        return float(self.inflation * (self.n_blocks - 1) * np.nanvar(replicates[1:]))
+
+    def interval(self, replicates: np.ndarray) -> tuple[float, float]:
+        reach = student.ppf(0.975, self.n_blocks - 1) * np.sqrt(self.variance(replicates))
+        return replicates[0] - reach, replicates[0] + reach
+
+    def positive_interval(self, replicates: np.ndarray) -> tuple[float, float]:
+        """For an error, whose spread grows with its size."""
+        low, high = self.interval(np.log(np.maximum(replicates, 1e-300)))
+        return np.exp(low), np.exp(high)
+
+    def share_interval(self, replicates: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+        """Wilson's interval for a share of maps with these weights, at their effective number."""
+        share, variance = replicates[0], self.variance(replicates)
+        n_subjects = len(np.unique(self.blocks[weights > 0]))
+        units = weights if variance > 1e-12 else np.bincount(self.blocks, weights)
+        n = units.sum() ** 2 / np.square(units, dtype=float).sum() / self.inflation
+        n = min(n, share * (1 - share) / variance) if variance > 1e-12 else n
+        t = student.ppf(0.975, max(n_subjects - 1, 1))
+        centre, reach = (
+            share + t**2 / (2 * n),
+            t * np.sqrt(share * (1 - share) / n + (t / (2 * n)) ** 2),
+        )
+        low, high = np.clip((centre + np.array([-reach, reach])) / (1 + t**2 / n), 0, 1)
+        return min(low, share), max(high, share)

@@ -1,0 +1,72 @@
+"""A model fitted to all maps, and what there is to show of it."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.manifold import TSNE
+
+from cogstruct.audit.standard import Standard
+from cogstruct.data.stack import Stack
+from cogstruct.decoder import Decoder
+from cogstruct.models.classes import class_means
+from cogstruct.models.patterns import maps_of
+from cogstruct.models.training import Fit
+from cogstruct.stats.map_set import MapSet
+from cogstruct.stats.reliability import reliability
+from cogstruct.validation.design import ALL, Design
+from cogstruct.validation.selection import FoldTrials
+from cogstruct.validation.trials import Learner, Trial
+from cogstruct.validation.tuning import Search, Tuning
+
+MAX_EMBEDDED = 3000
+
+
+def refit(
+    name: str, design: Design, stack: Stack, search: Search, choice: Trial, standard: Standard
+) -> tuple[Decoder, MapSet, FoldTrials]:
+    """Reliability is between fits to disjoint halves of the subjects: folds would share maps."""
+    decoder, learner, tuning = (
+        Decoder(name),
+        Learner.named(name),
+        Tuning(design, stack, ALL, search),
+    )
+    fit, training = decoder.fit_choice(tuning, learner, choice, standard), tuning.training
+    parts = (training.subset(rows, restarts=1) for rows in design.halves(search.seed))
+    first, second = (maps_of(learner.fit(part, choice), part.values) for part in parts)
+    maps, names = decoder.trained_.maps, decoder.topic_names_ or design.output_names
+    found = MapSet(
+        name, training.space, names, maps, reliability(maps, first, second), [*fit.clusters]
+    )
+    if decoder.topic_names_:
+        proportions = fit.predictor.proportions(training.values)
+        found = replace(found, proportions=proportions, embedding=_embed(proportions, search.seed))
+    return decoder, found, _record(name, ALL, stack, choice, fit)
+
+
+def recover_concepts(
+    name: str, design: Design, stack: Stack, search: Search, choice: Trial
+) -> tuple[np.ndarray, FoldTrials]:
+    """The class means of a fit to all maps that never sees the ontology."""
+    training = Tuning(design, stack, ALL, search).training
+    fit = Learner.named(name).fit(training, choice)
+    means = class_means(fit.predictor.proportions(training.values), training.outcome)
+    return means, _record(name, "ontology", stack, choice, fit)
+
+
+def _record(name: str, fold: str, stack: Stack, choice: Trial, fit: Fit) -> FoldTrials:
+    trial = replace(choice, diagnostics=fit.diagnostics)
+    return FoldTrials(name, fold, stack.space.voxel_size, [trial])
+
+
+def _embed(proportions: np.ndarray, seed: int) -> np.ndarray:
+    """t-SNE of the maps, or of a sample of them; the others get NaN."""
+    rng = np.random.default_rng(seed)
+    rows = np.sort(rng.permutation(len(proportions))[:MAX_EMBEDDED])
+    # The jitter parts identical maps, which a collapsed fit gives.
+    points = np.sqrt(proportions[rows]) + rng.normal(0, 1e-4, (len(rows), proportions.shape[1]))
+    tsne = TSNE(
+        perplexity=min(30, (len(rows) - 1) / 3), init="random", max_iter=500, random_state=seed
+    )
+    embedding = np.full((len(proportions), 2), np.nan)
+    embedding[rows] = tsne.fit_transform(points)
+    return embedding

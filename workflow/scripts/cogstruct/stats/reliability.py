@@ -1,0 +1,54 @@
+"""Whether a map comes back when the model is fitted to other people."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cogstruct.models.scaling import correlations
+
+RELIABLE = 0.5
+
+
+def reliability(
+    maps: Mapping[str, np.ndarray],
+    first: Mapping[str, np.ndarray],
+    second: Mapping[str, np.ndarray],
+) -> dict[str, np.ndarray]:
+    """Of the kinds that are findings, from the same model's maps in two halves."""
+    if "topics" in maps:
+        return {"topics": topic_reliability(maps["topics"], first["topics"], second["topics"])}
+    kinds = (kind for kind in ("weights", "patterns") if kind in maps)
+    return {kind: map_reliability(first[kind], second[kind]) for kind in kinds}
+
+
+def map_reliability(first_half: np.ndarray, second_half: np.ndarray) -> np.ndarray:
+    return np.diag(correlations(first_half, second_half)).copy()
+
+
+def topic_reliability(
+    topics: np.ndarray, first_half: np.ndarray, second_half: np.ndarray
+) -> np.ndarray:
+    """The correlation between each topic's counterparts in the two halves.
+
+    It is the lower of two. With the mean topic left in, topics that all resemble the average map
+    would pass. With it taken out, one of a few topics would borrow from the others.
+    """
+    first, second = (_counterparts(topics, half) for half in (first_half, second_half))
+    return np.minimum(
+        map_reliability(first, second), map_reliability(_distinctive(first), _distinctive(second))
+    )
+
+
+def _distinctive(topics: np.ndarray) -> np.ndarray:
+    return topics - topics.mean(axis=0) if len(topics) > 1 else topics
+
+
+def _counterparts(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """Best pair first: for the best sum, a topic with no counterpart would take another's."""
+    similarity = correlations(_distinctive(topics), _distinctive(half))
+    matched = np.zeros_like(topics)
+    for _ in range(min(similarity.shape)):
+        row, column = np.unravel_index(similarity.argmax(), similarity.shape)
+        matched[row] = half[column]
+        similarity[row] = similarity[:, column] = -np.inf
+    return matched

@@ -1,0 +1,94 @@
+"""What a fitted model says of maps, and how sure it may be."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+from scipy.special import log_softmax
+
+from cogstruct.archive import record
+from cogstruct.models.classes import balance
+from cogstruct.models.predictor import Predictor
+from cogstruct.models.temperature import fit_temperature
+
+Z_95 = 1.959964
+
+
+@record("class scores")
+class ClassScores:
+    classes: np.ndarray
+    scores: np.ndarray  # maps × classes
+
+    @property
+    def predicted(self) -> np.ndarray:
+        return self.classes[self.scores.argmax(axis=1)]
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return np.exp(log_softmax(self.scores, axis=1))
+
+    def uncertainty(self) -> dict[str, np.ndarray]:
+        return {"confidence": self.probabilities.max(axis=1)}
+
+    def columns(self) -> dict[str, np.ndarray]:
+        return dict(zip((f"p_{name}" for name in self.classes), self.probabilities.T, strict=True))
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        return replace(self, scores=np.vstack([part.scores for part in (self, *others)]))
+
+    def merits(self, truth: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Per map, the term whose mean is balanced accuracy."""
+        hits, codes = self.predicted == truth, np.unique_inverse(truth).inverse_indices
+        recalls = np.bincount(codes, hits) / np.bincount(codes)
+        # Only departures from a class's recall are weighted, so that the weights add no variance.
+        return recalls.mean() + balance(truth) * (hits - recalls[codes])
+
+    def best_spread(self, truth: np.ndarray) -> float:
+        """The softmax temperature."""
+        return fit_temperature(self.scores, truth[:, None] == self.classes)[0]
+
+    def at_spread(self, spread: float | None) -> Self:
+        return replace(self, scores=self.scores / (spread or 1.0))
+
+
+@record("estimates")
+class Estimates:
+    predicted: np.ndarray
+    sd: np.ndarray  # NaN until there is a spread, unless the model gives its own
+
+    def uncertainty(self) -> dict[str, np.ndarray]:
+        return {"low": self.predicted - Z_95 * self.sd, "high": self.predicted + Z_95 * self.sd}
+
+    def columns(self) -> dict[str, np.ndarray]:
+        return {"sd": self.sd} | self.uncertainty()
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        parts = [(part.predicted, part.sd) for part in (self, *others)]
+        return type(self)(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def merits(self, truth: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Per map, the term whose mean is R² against the variance of the ``known`` targets."""
+        return 1 - (self.predicted - truth) ** 2 / known.var()
+
+    def best_spread(self, truth: np.ndarray) -> float:
+        """The error's SD."""
+        return float(np.sqrt(np.mean((self.predicted - truth) ** 2))) or 1e-12
+
+    def at_spread(self, spread: float | None) -> Self:
+        return replace(self, sd=np.full(len(self.sd), spread)) if spread else self
+
+
+Response = ClassScores | Estimates
+
+
+def respond(predictor: Predictor, values: np.ndarray, classes: np.ndarray | None) -> Response:
+    """``classes`` are those of the study, or None for a target."""
+    if classes is None or predictor.classes is None:
+        mean, sd = predictor.estimate(values)
+        return Estimates(mean, np.full(len(mean), np.nan) if sd is None else sd)
+    own = predictor.scores(values).astype(float)
+    # A small inner fold may lack a class, which then ranks last.
+    scores = np.repeat(own.min(axis=1, keepdims=True) - 1e-6, len(classes), axis=1)
+    scores[:, np.searchsorted(classes, predictor.classes)] = own
+    return ClassScores(classes, scores)

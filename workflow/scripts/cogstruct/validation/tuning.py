@@ -1,0 +1,95 @@
+"""All that one split learns, from the stack at its voxel size to its predictions."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from cogstruct.data.stack import Stack
+from cogstruct.models.folds import Splits
+from cogstruct.models.registry import MODELS
+from cogstruct.models.training import Settings, Training
+from cogstruct.validation.design import Design
+from cogstruct.validation.protocol import PROTOCOLS
+from cogstruct.validation.trials import Learner, Starts, Trial
+from cogstruct.validation.view import View
+
+
+@dataclass(frozen=True)
+class Search:
+    """The settings that one model's fits depend on."""
+
+    protocol: str = "nested"
+    inner_folds: int = 3
+    seed: int = 0
+    n_topics: Sequence[int | None] = (None,)
+    own_counts: bool = False  # take the model's own topic counts in their place
+    c_grid: Sequence[float] = (1.0,)
+    restarts: int = 1
+    options: Settings = field(default_factory=dict)
+    ontology: pd.DataFrame | None = None
+
+    def training(self, view: View) -> Training:
+        return view.training(
+            c_grid=self.c_grid,
+            restarts=self.restarts,
+            seed=self.seed,
+            as_published=PROTOCOLS[self.protocol].as_published,
+            options=self.options,
+            ontology=self.ontology,
+        )
+
+
+class Tuning:
+    def __init__(
+        self,
+        design: Design,
+        stack: Stack,
+        split: str,
+        search: Search,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        self.search, self.protocol, self.progress = search, PROTOCOLS[search.protocol], progress
+        view, rows = View(design, stack, design.training_rows(split)), design.held_out_rows(split)
+        self.training = search.training(view)
+        self.held_out = view.take(rows), design.outcome[rows]
+        self.units = view.units
+        self._design, self._rows = design, view.rows
+
+    @cached_property
+    def splits(self) -> Splits:
+        search = self.search
+        return self.protocol.inner_splits(self._design, self._rows, search.inner_folds, search.seed)
+
+    def starts(self, name: str) -> Starts:
+        """The fits that this model, and those that share them, go on from."""
+        shared, starts = MODELS[name].load_starts().shared_starts, dict[str, Any]()
+        for training in self._at_each_count(name):
+            starts[f"{training.n_topics}"] = shared(training)
+            for i, (rows, _) in enumerate(self.splits):
+                starts[f"{training.n_topics}/{i}"] = shared(training.subset(rows, restarts=1))
+        return starts
+
+    def trials(self, name: str, starts: Starts | None = None) -> list[Trial]:
+        """With the held-out maps' predictions at each topic count."""
+        learner, starts = Learner.named(name), starts or {}
+        return [
+            trial
+            for training in self._at_each_count(name)
+            for trial in self.protocol.trials(learner, training, self.splits, starts, self.held_out)
+        ]
+
+    def validated(self, learner: Learner, name: str | None) -> list[Trial]:
+        """On the inner folds alone."""
+        trainings = self._at_each_count(name)
+        return [trial for each in trainings for trial in learner.trials(each, self.splits, {})]
+
+    def _at_each_count(self, name: str | None) -> Iterator[Training]:
+        counts = self.search.n_topics
+        if name and self.search.own_counts:
+            counts = MODELS[name].load().topic_counts(self.training)
+        for done, count in enumerate(counts, 1):
+            yield replace(self.training, n_topics=count)
+            self.progress(done, len(counts))

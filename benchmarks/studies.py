@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
-from cogstruct.run.config import QUICK
-from cogstruct.validation.fold_fit import FoldFit
 
 from cogstruct.audit.inspection import audit
 from cogstruct.audit.study import Study
+from cogstruct.config.settings import QUICK
 from cogstruct.data.ontology import read_ontology
 from cogstruct.data.source import Source
-from cogstruct.data.stack import Stack, read_stacks, write_stacks
+from cogstruct.data.stack import Stack, read_stacks
 from cogstruct.validation.design import Design
-from cogstruct.validation.voxel_size import sweep
+from cogstruct.validation.tuning import Search, Tuning
+from cogstruct.validation.voxel_size import chosen_stack, sweep
 
 
 def folder(name: str) -> Path:
@@ -31,7 +31,7 @@ def folder(name: str) -> Path:
 def load(name: str) -> tuple[Study, list[Stack]]:
     study = audit(Source(maps=str(folder(name) / "maps.tsv")))
     with TemporaryDirectory() as stacks:  # mapped files outlive their names
-        write_stacks(study, Path(stacks), voxel_sizes=QUICK["voxel_sizes"])
+        study.maps.write_stacks(Path(stacks), voxel_sizes=QUICK["voxel_sizes"])
         return study, read_stacks(stacks)
 
 
@@ -40,10 +40,11 @@ def ontology(name: str) -> pd.DataFrame | None:
     return read_ontology(str(file), load(name)[0].table["label"]) if file.exists() else None
 
 
-def folds(name: str, seed: int, **settings: Any) -> Iterator[FoldFit]:
+def folds(name: str, seed: int, **settings: Any) -> Iterator[Tuning]:
     study, stacks = load(name)
-    design = Design.of(study, 5, seed)
-    for fold in "12345":
-        sizes = sweep(design, stacks, fold, 3, seed, literal=False)
-        [stack] = [stacks[size["stack"]] for size in sizes if size["selected"]]
-        yield FoldFit(design, stack, fold, 3, seed=seed, restarts=QUICK["restarts"], **settings)
+    design = Design.of(study).with_folds(5, seed)
+    search = Search(seed=seed, restarts=QUICK["restarts"], **settings)
+    for fold in design.splits:
+        yield Tuning(
+            design, chosen_stack(stacks, sweep(design, stacks, fold, search)), fold, search
+        )

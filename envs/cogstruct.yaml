@@ -5,9 +5,9 @@ dependencies:
   - python=3.11
   - beautifulsoup4=4.15.0
   - contourpy=1.3.3
+  - filelock=4.2.0
   - jinja2=3.1.6
   - joblib=1.6.0
-  - jsonschema=4.26.0
   - matplotlib-base=3.11.2
   - nibabel=5.4.2
   - nilearn=0.13.1
@@ -15,6 +15,7 @@ dependencies:
   - openpyxl=3.1.5
   - pandas=3.0.6
   - pooch=1.9.0
+  - pydantic=2.14.1
   - pyyaml=6.0.5
   - scikit-learn=1.9.1
   - scipy=1.17.1

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from cogstruct.data.stack import Stack
 from cogstruct.models.folds import as_splits, assign_folds
+from cogstruct.spaces.features import Features
 
 N_PEOPLE, N_VOXELS = 30, 40
 
@@ -26,6 +28,10 @@ def study(rng, design, signal=0.0, n_people=N_PEOPLE):
     return values, effect if effect.dtype == float else np.array([*"abcd"])[1 * effect], people
 
 
+def kind_of(outcome):
+    return "target" if outcome.dtype.kind == "f" else "label"
+
+
 def ridge(values, outcome):
     """A fitted decoder, as a function of new values."""
     target = outcome if outcome.dtype.kind == "f" else (outcome == "b") - 0.5
@@ -42,13 +48,19 @@ def ridge(values, outcome):
 
 def cross_validated(values, outcome, people, seed):
     """Rows as in predictions.tsv, and each fold's decoder."""
-    folds, predicted, decoders = assign_folds(outcome, people, 5, seed), outcome.copy(), []
+    folds, predicted, decoders = (
+        assign_folds(outcome, kind_of(outcome), people, 5, seed),
+        outcome.copy(),
+        [],
+    )
     for train, test in as_splits(folds):
         decoders.append(ridge(values[train], outcome[train]))
         predicted[test] = decoders[-1](values[test])
-    rows = pd.DataFrame(
-        {"subject": people, "fold": folds, "truth": outcome, "predicted": predicted}
-    )
+    rows = pd.DataFrame({"unit": people, "fold": folds, "truth": outcome, "predicted": predicted})
     rows = rows.assign(image=rows.index, model="bsl", n_topics=pd.NA, selected=1)
     extra = {"low": -1.0, "high": 1.0} if outcome.dtype.kind == "f" else {"confidence": 0.5}
     return rows.assign(**extra), decoders
+
+
+def feature_stack(values):
+    return Stack(values, Features([f"roi{i}" for i in range(values.shape[1])]))

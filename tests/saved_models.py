@@ -1,55 +1,43 @@
-"""Small decoders of every kind. As a script, it saves them as the current format's fixtures."""
+"""As a script, this saves a decoder of every kind as the current format's fixtures."""
 
+import json
 from pathlib import Path
-from types import SimpleNamespace
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from cogstruct.data.stack import Stack
-from cogstruct.decoder import FORMAT_VERSION
-from cogstruct.models.registry import MODELS
-from cogstruct.stats.refit import refit
-from cogstruct.validation.design import Design
-from toy_maps import AFFINE, SHAPE, toy_map
+from cogstruct import Decoder
+from cogstruct.decoder.file import FORMAT_VERSION
+from saved_studies import STUDIES
+from toy_maps import AFFINE, SHAPE, save
 
-FIXTURES = Path(__file__).parent / "decoding"
-KINDS = [(name, kind) for name, model in MODELS.items() for kind in model.outcomes]
-MASK = np.zeros(SHAPE, bool)
-MASK[4:9, 7:11, 5:8] = True
+FIXTURES = Path(__file__).parent / "decoder"
 ONTOLOGY = pd.DataFrame({"p": [1, 1, 0], "q": [0, 1, 1]}, list("abc"))
-SETTINGS = {
-    "ridge": '{"scaling": "voxels", "alpha": 1}',
-    "lasso": '{"scaling": "none", "l1_ratio": 1, "penalty": 0.1}',
-    "elastic_net": '{"scaling": "none", "l1_ratio": 0.5, "penalty": 0.1}',
-}
-ANY_OTHER = '{"scaling": "maps", "C": 1.0, "shrinkage": 0.5}'
+KINDS = [(study, model) for study, saved in STUDIES.items() for model in saved.models]
 
 
-def simulated_map(number):
-    """Of class "abc"[number % 3], and with the target number % 3."""
-    return toy_map(number) + 2 * toy_map(1000 + number % 3)
+def fitted(study, model, folder):
+    saved = STUDIES[study]
+    table, keys = saved.training(folder), {"n_topics": 3, "restarts": 1, "c_grid": 1}
+    keys |= {"voxel_size": 20, "mask": saved.mask(folder), "inner_folds": 2}
+    if model == "concept":
+        keys["ontology"] = ONTOLOGY
+    if (study, model) == ("features", "svm"):  # as parcels
+        keys["atlas"] = save(folder / "atlas.nii", np.indices(SHAPE, "i2")[0] % 11, AFFINE)
+    return Decoder(model, **keys).fit(table, table[saved.outcome])
 
 
-def decoder(name, kind):
-    codes, model = np.arange(30) % 3, MODELS[name]
-    outcome = np.array(list("abc"))[codes] if kind == "label" else codes.astype(float)
-    stack = Stack(np.array([simulated_map(i)[MASK] for i in range(30)]), None, 12, MASK, AFFINE)
-    choice = {
-        "n_topics": 3 if model.topics else None,
-        "settings": SETTINGS.get(name, ANY_OTHER),
-        "spread": None if model.calibrated else 0.5,
-    }
-    study = SimpleNamespace(zeros="missing", feature_names=[], column=kind, standard={})
-    design = Design(outcome, np.arange(30) // 3, np.ones(30, int))
-    options = {"ontology": ONTOLOGY} if model.uses_ontology else {}
-    return refit(name, study, design, stack, choice, options=options)[0]
+def answers(decoder, study, folder):
+    table = decoder.decode(STUDIES[study].new_files(folder))
+    return table.assign(image=[Path(name).name for name in table["image"]]).to_dict("records")
 
 
 if __name__ == "__main__":
-    folder = FIXTURES / f"format-{FORMAT_VERSION}"
-    folder.mkdir()  # a released format's files are never rewritten
-    for name, kind in KINDS:
-        (fitted := decoder(name, kind)).save(folder / f"{name}-{kind}.npz")
-        answer = pd.Series(fitted.decode(simulated_map(100)[MASK]))
-        answer.to_json(folder / f"{name}-{kind}.json", indent=1)
+    (current := FIXTURES / f"format-{FORMAT_VERSION}").mkdir()  # released files are never rewritten
+    for study, model in KINDS:
+        with TemporaryDirectory() as folder:
+            decoder = fitted(study, model, Path(folder))
+            decoder.save(current / study / f"{model}.npz")
+            rows = json.dumps(answers(decoder, study, Path(folder)), indent=1)
+            (current / study / f"{model}.json").write_text(rows + "\n")

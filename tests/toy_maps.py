@@ -63,9 +63,9 @@ class ToyStudy:
 
 def contents(study):
     """All that a later stage can learn from, in a form that compares with ==."""
-    volumes = [study.read(i) for i in range(len(study.table))]
+    volumes = [study.maps.read(i) for i in range(len(study.table))]
     return (
         study.table[["subject", study.outcome]].to_numpy().tolist(),
         [(volume.data.tobytes(), volume.affine.round(4).tolist()) for volume in volumes],
-        study.zeros,
+        study.maps.zeros,
     )

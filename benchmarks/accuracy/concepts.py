@@ -5,37 +5,36 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from cogstruct.validation.fold_fit import FoldFit
 
 from benchmarks import studies
-from cogstruct.models.concepts.candidates import build
 from cogstruct.stats.metrics import classification_metrics
+from cogstruct.validation.responses import Response, respond
+from cogstruct.validation.trials import Learner, Trial, best
+from cogstruct.validation.tuning import Tuning
 
 SHAPES = ("smoothness", "sparsity")
 TOPICS = {"woo2014": 3, "hcp24": 12}
 
 
-def probabilities(name: str, fold: FoldFit) -> Iterator[tuple[str, np.ndarray]]:
-    ontology = studies.ontology(name)
+def responses(name: str, fold: Tuning) -> Iterator[tuple[str, Response]]:
     for model in ("svm", "shrinkage_lda", "concept"):
-        fold.training = replace(fold.training, options={"ontology": ontology})
-        best = max(fold.trials(model, {}), key=lambda trial: trial["validation"])
-        yield model, best["probabilities"]
-    parts = [*SHAPES, *([] if ontology is None else ["named_topics", "concept_target"])]
+        fold.search = replace(fold.search, own_counts=model == "concept")
+        yield model, best(fold.trials(model)).response
+    ontology_parts = [] if studies.ontology(name) is None else ["named_topics", "concept_target"]
+    parts, training = [*SHAPES, *ontology_parts], fold.training
     changes = [{}, *({part: False} for part in parts), dict.fromkeys(parts, False)]
     for change in [*changes, {"symmetry": True}]:
-        options = {"ontology": ontology} | change
-        fitted = build(replace(fold.training, n_topics=TOPICS[name], options=options))
-        yield f"K={TOPICS[name]}, {change}", fitted.predict_proba(fold.held_out)
+        fit = Learner.named("concept").fit(replace(training, options=change), Trial(TOPICS[name]))
+        response = respond(fit.predictor, fold.held_out[0], training.classes)
+        yield f"K={TOPICS[name]}, {change}", response
 
 
 def scores(name: str, seed: int) -> pd.DataFrame:
     parts = []
-    for fold in studies.folds(name, seed, own_counts=True):
-        classes = np.unique(fold.truth)
-        for model, p in probabilities(name, fold):
-            answers = {"predicted": classes[p.argmax(axis=1)], "confidence": p.max(axis=1)}
-            parts.append(pd.DataFrame({"model": model, "truth": fold.truth} | answers))
+    for fold in studies.folds(name, seed, ontology=studies.ontology(name)):
+        for model, response in responses(name, fold):
+            answers = {"predicted": response.predicted} | response.uncertainty()
+            parts.append(pd.DataFrame({"model": model, "truth": fold.held_out[1]} | answers))
     return pd.DataFrame(
         {
             model: {

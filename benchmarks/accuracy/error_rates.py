@@ -57,11 +57,12 @@ NULLS = [
 
 for name, null, n_runs in NULLS:
     study, stacks = studies.load(name)
-    design, found = Design.of(study, 5, 0), []
+    design, found = Design.of(study), []
     for seed in range(n_runs):
         outcome = null(design, np.random.default_rng([seed, 1]))
-        evidence = weigh_evidence(replace(design, outcome=outcome), stacks[1:2], study, 99, seed)
-        least = min(test["p_value"] for test in evidence["tests"])
-        found.append((evidence["maps"]["significant"].any(), least <= ALPHA))
+        kind = "target" if outcome.dtype.kind == "f" else "label"
+        unrelated = replace(design, kind=kind, outcome=outcome)
+        tests, voxels = weigh_evidence(unrelated, stacks[1:2], 99, seed)
+        found.append((voxels.maps["significant"].any(), tests["p_value"].min() <= ALPHA))
     voxels, signal = np.mean(found, axis=0)
     print(f"{name}, {null.__name__}, {n_runs} runs: a voxel {voxels:.1%}, an effect {signal:.1%}")

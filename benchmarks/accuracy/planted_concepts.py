@@ -6,8 +6,8 @@ from scipy.optimize import linear_sum_assignment
 
 from cogstruct import ConceptModel
 from cogstruct.data.simulated import Simulation, simulate
+from cogstruct.models.scaling import correlations
 from cogstruct.stats.concept_prediction import auc
-from cogstruct.stats.reliability import correlations
 
 SEEDS = range(101, 106)
 VARIANTS: dict[str, dict] = {

@@ -4,9 +4,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nibabel as nib
-from cogstruct.run.config import PAPER_SIZES
 
 from benchmarks.timing import show, timed
+from cogstruct.config.settings import PAPER_SIZES
 from cogstruct.data.images.file import read_volume
 from cogstruct.data.simulated import build
 from cogstruct.spaces.volume.grid import Grid

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from cogstruct.audit.inspection import audit
-from cogstruct.data.source import Source, list_maps, survey
+from cogstruct.data.source import Source
+from cogstruct.data.survey import list_maps, survey
 from toy_maps import refusal, save, toy_map
 
 SUBJECTS = [f"sub-0{i}" for i in range(1, 7)]
@@ -115,7 +116,7 @@ def test_a_folder_is_audited_like_a_table(tmp_path):
     study = audit(Source(maps=str(tmp_path)))
     assert study.table["label"].tolist() == ["left", "right"] * 6
     assert study.table["subject"].unique().tolist() == SUBJECTS
-    np.testing.assert_array_equal(study.read(5).data, toy_map(5))
+    np.testing.assert_array_equal(study.maps.read(5).data, toy_map(5))
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -6,9 +6,9 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from cogstruct.run.config import split_list
 
 from cogstruct.audit.inspection import audit
+from cogstruct.config.settings import split_list
 from cogstruct.data.source import Source
 from toy_maps import refusal
 
@@ -23,7 +23,7 @@ def features(tmp_path):
         table = pd.DataFrame(np.random.default_rng(0).normal(size=(14, len(names))), columns=names)
         table = table.assign(subject=table.index // 2, label=["a", "b"] * 7, **more)
         table.to_csv(tmp_path / "f.csv", index=False)
-        return audit(Source(features=str(tmp_path / "f.csv"), columns=columns)).feature_names
+        return audit(Source(features=str(tmp_path / "f.csv"), columns=columns)).maps.space.names
 
     return of
 

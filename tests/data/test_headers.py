@@ -76,8 +76,8 @@ def test_the_intent_converts_t_and_refuses_another_statistic(toy):
     for i in range(12):
         with_intent(toy, i, *(("t test", (8,)) if i % 2 else ("z score",)))
     study = toy.audit()
-    assert study.read(1).data == pytest.approx(t_to_z(toy_map(1), 8), rel=1e-6)
-    assert np.array_equal(study.read(0).data, toy_map(0))
+    assert study.maps.read(1).data == pytest.approx(t_to_z(toy_map(1), 8), rel=1e-6)
+    assert np.array_equal(study.maps.read(0).data, toy_map(0))
     with_intent(toy, 6, "estimate")
     [problem] = toy.problems()
     assert "row 8" in problem and "map of effect" in problem

@@ -103,7 +103,9 @@ def test_the_pinned_checksums_fit_the_published_files(server, real_data, tmp_pat
     monkeypatch.setattr(woo2014, "CHECKSUMS", tmp_path / "sums")
     woo2014.build(tmp_path)
     assert len(lines) == 236
-    assert [shape for shape, _ in audited(tmp_path, folds=None).geometries] == [(79, 95, 68)] * 4
+    assert [shape for shape, _ in audited(tmp_path, folds=None).maps.geometries] == [
+        (79, 95, 68)
+    ] * 4
 
 
 def record(server, number, **fields):
@@ -226,7 +228,7 @@ def test_localizer_labels_survive_files_that_nilearn_skips(tmp_path, monkeypatch
     study = audited(tmp_path, ontology=str(tmp_path / "ontology.tsv"))
     assert len(study.table) == 59
     for row in study.table.itertuples():
-        assert (study.read(row.Index).data == toy_map(seeds[row.subject, row.label])).all()
+        assert (study.maps.read(row.Index).data == toy_map(seeds[row.subject, row.label])).all()
 
 
 def test_the_localizer_without_a_network_is_a_message(tmp_path, monkeypatch):

@@ -79,7 +79,7 @@ def test_lesions_that_a_spline_resampled_read_as_clean_ones(tmp_path):
     ringing = ToyStudy(tmp_path / "ringing", lambda i: splined(lesion(i)))
     clean = ToyStudy(tmp_path / "clean", lambda i: (splined(lesion(i)) > 0.5).astype(np.uint8))
     assert contents(ringing.audit()) == contents(clean.audit())
-    assert ringing.audit().zeros == "value"
+    assert ringing.audit().maps.zeros == "value"
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_lesions_that_a_spline_resampled_read_as_clean_ones(tmp_path):
 )
 def test_lesions_with_soft_edges_keep_their_fractions(tmp_path, resample):
     toy = ToyStudy(tmp_path, lambda i: resample(lesion(i)))
-    assert toy.audit().zeros == "value"
+    assert toy.audit().maps.zeros == "value"
     assert read_volume(tmp_path / "m0.nii").data == pytest.approx(resample(lesion(0)), abs=2e-4)
 
 
@@ -117,7 +117,10 @@ def test_an_atlas_or_a_thresholded_map_masks_with_all_of_its_voxels(tmp_path, va
 
 @pytest.mark.parametrize("seen", [BRAIN, BRAIN & (HEIGHT > 8)], ids=["brain", "slab"])
 def test_accuracy_maps_are_no_lesions(tmp_path, seen):
-    assert ToyStudy(tmp_path, lambda i: (0.5 + 0.03 * toy_map(i)) * seen).audit().zeros == "missing"
+    assert (
+        ToyStudy(tmp_path, lambda i: (0.5 + 0.03 * toy_map(i)) * seen).audit().maps.zeros
+        == "missing"
+    )
 
 
 @pytest.mark.parametrize("voxel_size", [12, 15, 20])

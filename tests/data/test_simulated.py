@@ -18,7 +18,7 @@ def test_the_files_pass_the_audit_and_hold_the_study_in_memory(tmp_path):
     study = audit(Source(maps=str(tmp_path / "maps.tsv"), ontology=str(tmp_path / "ontology.tsv")))
     assert study.notes == []
     for i, row in enumerate(study.table["row"]):
-        np.testing.assert_array_equal(study.read(i).data[truth.mask], truth.values[row])
+        np.testing.assert_array_equal(study.maps.read(i).data[truth.mask], truth.values[row])
         assert study.table["label"][i] == truth.labels[row]
     planted = read_volume(tmp_path / "concepts.nii.gz", volume=1).data
     np.testing.assert_allclose(planted[truth.mask], truth.concept_maps[1], atol=2e-4)

@@ -6,28 +6,27 @@ from importlib.metadata import packages_distributions
 
 import pytest
 import yaml
-from cogstruct.run.config import as_typed, resolve
 
+from cogstruct.config.workflow import Config, as_typed
 from cogstruct.run import costs
 from cogstruct.run.outdir import check_outdir, claim_outdir
 from cogstruct.run.plan import Plan
 from projects import ROOT, labelled_study
 from toy_maps import refusal
 
-SCHEMA = ROOT / "workflow/schemas/config.schema.yaml"
 DEFAULTS = yaml.safe_load((ROOT / "config.yaml").read_text())
 
 
 def resolved(**config):
-    return resolve(DEFAULTS | config, SCHEMA)
+    return Config.read(DEFAULTS | config, {})
 
 
 def plan(**config):
     return Plan(resolved(**config))
 
 
-def test_the_schema_and_the_defaults_have_the_same_keys():
-    assert set(yaml.safe_load(SCHEMA.read_text())["properties"]) == set(DEFAULTS)
+def test_the_config_file_shows_every_key_with_its_default():
+    assert Config(maps="m.tsv").model_dump() == DEFAULTS | {"maps": "m.tsv"}
 
 
 def test_mistyped_keys_and_values_are_all_refused_at_once():
@@ -38,7 +37,7 @@ def test_mistyped_keys_and_values_are_all_refused_at_once():
 
 
 def test_what_the_command_line_does_to_types_is_undone():
-    config = resolved(n_topics=["8", "4"], models="lda,svm", c_grid=1, label=2020)
+    config = resolved(n_topics=["8", "4"], models="lda,svm", c_grid=1, label=2020).model_dump()
     assert config["n_topics"] == [4, 8]
     assert config["models"] == ["lda", "svm"]
     assert (config["c_grid"], config["label"]) == ([1.0], "2020")
@@ -48,7 +47,7 @@ def test_names_keep_their_zeros_and_spaces(tmp_path):
     (tmp_path / "study.yaml").write_text("label: 010\ncontrast: 2\nmask: null\nseed: 3")
     typed = as_typed([tmp_path / "study.yaml"], ["contrast=0001", "columns=a b:c d,e*"])
     parsed = {"label": 8, "contrast": 1, "seed": 3, "columns": "a b:c d,e*"}
-    config = resolve(DEFAULTS | parsed, SCHEMA, typed)
+    config = Config.read(DEFAULTS | parsed, typed).model_dump()
     assert [config[key] for key in parsed] == ["010", "0001", 3, ["a b:c d", "e*"]]
 
 
@@ -58,7 +57,7 @@ def test_a_folder_with_no_such_contrast_is_refused_as_check_does(tmp_path):
 
 
 def test_a_preset_only_supplies_defaults():
-    config = resolved(preset="full", restarts=3)
+    config = resolved(preset="full", restarts=3).completed()
     assert (config["restarts"], config["n_topics"]) == (3, [20, 40, 60, 80, 100])
     assert len(config["voxel_sizes"]) == 10
 
@@ -75,9 +74,10 @@ def test_a_folder_with_someone_elses_files_or_the_input_is_refused(tmp_path):
 
 
 def test_one_run_at_a_time_writes_to_a_folder(tmp_path):
-    with claim_outdir(mine := plan(outdir=str(tmp_path))):
-        assert "Another run" in refusal(claim_outdir, mine)[0]
-    claim_outdir(mine).close()
+    lock = claim_outdir(mine := plan(outdir=str(tmp_path)))
+    assert "Another run" in refusal(claim_outdir, mine)[0]
+    lock.release()
+    claim_outdir(mine).release()
 
 
 @pytest.mark.parametrize("request_for", [costs.memory_mb, costs.minutes])

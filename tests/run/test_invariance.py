@@ -4,22 +4,23 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
-from cogstruct.validation.fold_fit import FoldFit
 
 from cogstruct.audit.inspection import audit
 from cogstruct.data.source import Source
-from cogstruct.data.stack import read_stacks, write_stacks
+from cogstruct.data.stack import read_stacks
 from cogstruct.validation.design import Design
+from cogstruct.validation.tuning import Search, Tuning
 from projects import labelled_study
 
 
 def probabilities(table, threads):
     study, folder = audit(Source(maps=str(table))), table.parent / f"stacks {threads}"
     folder.mkdir()
-    write_stacks(study, folder, 20, threads=threads)
-    fold = FoldFit(Design.of(study, 3, 0), read_stacks(folder)[0], "1", 2, [3])
-    trials = [trial for name in ("medlda", "concept") for trial in fold.trials(name, {})]
-    return np.array([trial["probabilities"] for trial in trials])
+    study.maps.write_stacks(folder, 20, threads=threads)
+    design, search = Design.of(study).with_folds(3, 0), Search(inner_folds=2, n_topics=[3])
+    fold = Tuning(design, read_stacks(folder)[0], "1", search)
+    trials = [trial for name in ("medlda", "concept") for trial in fold.trials(name)]
+    return np.array([trial.response.probabilities for trial in trials])
 
 
 @pytest.mark.parametrize("seed", range(3))

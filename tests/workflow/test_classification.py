@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+from cogstruct import Decoder
 from cogstruct.models.registry import MODELS
 from projects import Project, labelled_study
 from toy_maps import save, toy_map
@@ -63,6 +64,24 @@ def test_every_model_predicts_every_map_once_and_well(project):
     assert accuracy.min() > 0.5
     assert project.table("permutation")["p_value"].item() == 0.01
     assert f"The report is at {project.out / 'report.html'}" in project.output
+
+
+@pytest.mark.filterwarnings("ignore:.*unlike the training maps")
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_a_decoder_of_a_folds_training_maps_predicts_as_that_fold_did(project, model):
+    rows, config = (
+        project.table("predictions").query("selected == 1 and model == @model"),
+        project.config,
+    )
+    rows = rows.assign(image=[config["maps"].parent / name for name in rows["image"]])
+    known, new = rows[rows["fold"] == "2"], rows[rows["fold"] == "1"]
+    keys = ("ontology", "voxel_sizes", "inner_folds", "n_topics", "c_grid", "restarts")
+    decoder = Decoder(model, **{key: config[key] for key in keys})
+    decoder.fit(known["image"], known["truth"], known["subject"])
+    assert decoder.predict(new["image"]).tolist() == new["predicted"].tolist()
+    assert decoder.predict_proba(new["image"]).max(axis=1) == pytest.approx(
+        new["confidence"], abs=1e-3
+    )
 
 
 def test_a_model_trained_on_the_ontology_is_not_scored_on_recovering_it(project):
@@ -146,7 +165,7 @@ def test_a_setting_reruns_only_what_uses_it(project):
 
 
 def test_a_models_module_reruns_only_that_model(project):
-    module = project.folder / "workflow/scripts/cogstruct/linear/logistic.py"
+    module = project.folder / "workflow/scripts/cogstruct/models/linear/logistic.py"
     with changed(module, lambda source: source + b"UNUSED = 1\n"):
         assert project.pending() == {"fit logistic", "refit logistic", *SUMMARIES}
 

@@ -13,7 +13,7 @@ from cogstruct.audit.map_checks import check_maps, resolve_zeros
 from cogstruct.audit.measures import Measures, measure_maps
 from cogstruct.audit.outcome_checks import check_outcomes
 from cogstruct.audit.standard import Standard
-from cogstruct.audit.study import Study
+from cogstruct.audit.study import Study, tables_of
 from cogstruct.data.atlas import read_atlas
 from cogstruct.data.images.file import MAX_MAPS, name_of, read_mask
 from cogstruct.data.listing import Entry, Listing
@@ -167,7 +167,7 @@ def _study(
     maps: ImageSet | FeatureSet,
     standard: Standard,
 ) -> Study:
-    table, others = listing.tables(entries)
+    table, others = tables_of(listing, entries)
     inputs = table[["image", "subject", listing.outcome]].join(details)
     inputs["notes"] = ["; ".join(entry.notes) for entry in entries]
     notes = [*listing.notes, *_summarize(entries)]

@@ -1,9 +1,11 @@
 """An audited study: what every later stage knows of the input."""
 
+import numpy as np
 import pandas as pd
 
 from cogstruct.archive import record
 from cogstruct.audit.standard import Standard
+from cogstruct.data.listing import Entry, Listing
 from cogstruct.data.map_sets import FeatureSet, ImageSet
 
 
@@ -23,3 +25,23 @@ class Study:
     standard: Standard
     inputs: pd.DataFrame
     notes: list[str]
+
+
+def tables_of(listing: Listing, entries: list[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each of these entries: what a study keeps of it, and its other columns."""
+    unknown = "" if listing.outcome == "label" else np.nan
+    table = pd.DataFrame(
+        {
+            "image": [entry.image for entry in entries],
+            "path": [str(entry.path or "") for entry in entries],
+            "volume": np.array([entry.volume for entry in entries], dtype=float),
+            "dof": np.array([entry.dof for entry in entries], dtype=float),
+            "row": [entry.row for entry in entries],
+            "subject": [entry.subject for entry in entries],
+            listing.outcome: [unknown if e.outcome is None else e.outcome for e in entries],
+        }
+    )
+    if any(entry.task for entry in entries):
+        table["task"] = [entry.task for entry in entries]
+    others = pd.DataFrame(listing.others, range(len(listing.entries)))
+    return table, others.iloc[table["row"]].reset_index(drop=True)

@@ -3,18 +3,10 @@
 from pathlib import Path
 
 from cogstruct.data.images.file import Image, name_of, read_stored
+from cogstruct.data.images.names import atlas_files
 from cogstruct.data.spreadsheet import read_rows
 from cogstruct.errors import InputError
 from cogstruct.spaces.volume.peaks import Atlas
-
-
-def atlas_files(atlas: str | None, atlas_labels: str | None) -> list[Path]:
-    """The image, and its names where there are any. BIDS keeps those in a .tsv beside it."""
-    if not atlas:
-        return []
-    beside = Path(atlas.removesuffix(".gz")).with_suffix(".tsv")
-    names = [Path(atlas_labels)] if atlas_labels else [beside] if beside.exists() else []
-    return [Path(atlas), *names]
 
 
 def read_atlas(atlas: Image | None, atlas_labels: str | None) -> Atlas | None:

@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from cogstruct.data.maps_table import row_names
 from cogstruct.data.spreadsheet import Table, read_rows
 from cogstruct.errors import InputError, some
 
 
-def read_features(
-    given: str | Path | pd.DataFrame, names: Sequence[str]
-) -> tuple[list[str], np.ndarray]:
+def read_features(given: str | Path | Table, names: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """The names of the rows, and their values in the columns `names`, in that order."""
     table = read_rows(given, names)
     typed = {name for name, count in Counter(table.columns).items() if count == 1}

@@ -12,6 +12,7 @@ from nibabel.filebasedimages import FileBasedImage
 
 from cogstruct.data.images.file import ImageFile
 from cogstruct.data.images.names import locate
+from cogstruct.data.spreadsheet import Table, clean
 from cogstruct.errors import InputError
 
 IMAGE_NAME = re.compile(r"\.(nii|img|hdr|mgh|mgz|HEAD|BRIK)(\.gz)?(,\d+|\[.*\])?$")
@@ -53,3 +54,31 @@ def _volumes(image: Any) -> list[int | None]:
         if picked is None and (n_volumes := ImageFile(source).n_volumes) > 1:
             return list(range(n_volumes))
     return [None]
+
+
+def as_table(frame: Any) -> Any:
+    """A DataFrame as if it had been saved in the working folder, its rows named by its index.
+
+    Anything else, such as a path, is returned as it is.
+    """
+    if not isinstance(frame, pd.DataFrame):
+        return frame
+    if not len(frame):
+        raise InputError("The table has no rows. Add some.")
+    lines, held = list(frame.index), dict[str, Any]()
+    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    names: dict[int, str] = {}
+
+    def text(cell: Any) -> str:
+        if isinstance(cell, FileBasedImage):
+            name = cell.get_filename() or ""
+            name = names.setdefault(
+                id(cell), f"image {len(held)}" if not name or name in held else name
+            )
+            held[name] = cell
+            return name
+        return "" if pd.isna(cell) is True else clean(str(cell))
+
+    rows = [list(map(text, row)) for row in frame.itertuples(index=False)]
+    return Table(Path("The table"), [clean(str(name)) for name in frame], rows, lines, held=held)

@@ -5,9 +5,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from cogstruct.data.images.names import image_files
 from cogstruct.data.spreadsheet import Table
 
@@ -49,7 +46,7 @@ class Listing:
     column: str
     entries: list[Entry] = field(default_factory=list)
     table: Table | None = None  # For a BIDS folder, participants.tsv where it is needed.
-    others: pd.DataFrame | None = None  # The columns that say something else of each row.
+    others: dict[str, list[str]] = field(default_factory=dict)  # The columns with no role.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -57,23 +54,3 @@ class Listing:
         tables = [self.table.path] if self.table else []
         images = [file for entry in self.entries if entry.path for file in image_files(entry.path)]
         return list(dict.fromkeys(str(path.absolute()) for path in [*tables, *images]))
-
-    def tables(self, entries: list[Entry]) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """A row for each of these entries: what a study keeps of it, and its other columns."""
-        unknown = "" if self.outcome == "label" else np.nan
-        table = pd.DataFrame(
-            {
-                "image": [entry.image for entry in entries],
-                "path": [str(entry.path or "") for entry in entries],
-                "volume": np.array([entry.volume for entry in entries], dtype=float),
-                "dof": np.array([entry.dof for entry in entries], dtype=float),
-                "row": [entry.row for entry in entries],
-                "subject": [entry.subject for entry in entries],
-                self.outcome: [unknown if e.outcome is None else e.outcome for e in entries],
-            }
-        )
-        if any(entry.task for entry in entries):
-            table["task"] = [entry.task for entry in entries]
-        others = pd.DataFrame() if self.others is None else self.others.iloc[table["row"]]
-        others = others.reset_index(drop=True).reindex(table.index)
-        return table, others

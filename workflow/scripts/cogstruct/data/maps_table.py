@@ -5,8 +5,6 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-import pandas as pd
-
 from cogstruct.data.images.names import locate
 from cogstruct.data.listing import MISSING, SUBJECT_COLUMNS, SUBJECT_IN_PATH, Entry, Listing
 from cogstruct.data.source import Source
@@ -18,7 +16,7 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 BLANKS = (*MISSING, "na")
 
 
-def list_table(given: str | Path | pd.DataFrame, source: Source) -> Listing:
+def list_table(given: str | Path | Table, source: Source) -> Listing:
     named = [name for name in (source.label, source.target, source.subject) if name]
     table = read_rows(given, ["image", "label", "target", "subject", *named])
     listing = Listing(table.path, *_outcome_column(table, source), table=table)
@@ -41,7 +39,7 @@ def list_table(given: str | Path | pd.DataFrame, source: Source) -> Listing:
 
 def other_columns(
     listing: Listing, subject: str | None, features: Collection[str] = ()
-) -> pd.DataFrame:
+) -> dict[str, list[str]]:
     table = listing.table
     assert table is not None
     roles = [table.find(name) for name in ("image", "task")]

@@ -15,12 +15,10 @@ WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}
 
 
 def read_ontology(
-    given: str | Path | pd.DataFrame, labels: Iterable[str], notes: list[str] | None = None
+    given: str | Path | Table, labels: Iterable[str], notes: list[str] | None = None
 ) -> pd.DataFrame:
     """A 0/1 row for each of the maps' labels, sorted, and a column per concept that one has."""
     wanted = sorted(set(labels))
-    if isinstance(given, pd.DataFrame) and set(wanted) <= set(map(str, given.index)):
-        given = given if "label" in given else given.rename_axis("label")
     table = read_rows(given, ["label", "concept"])
     path = table.path
     problems: list[str] = []

@@ -14,8 +14,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from nibabel.filebasedimages import FileBasedImage
 
 from cogstruct.errors import InputError
 
@@ -74,10 +72,10 @@ class Table:
             columns.setdefault(column_key(name), []).append(name)
         return columns
 
-    def without(self, used: Collection[str | None]) -> pd.DataFrame:
+    def without(self, used: Collection[str | None]) -> dict[str, list[str]]:
         """The other columns that have a name."""
         others = [name for name in self.positions if name and name not in used]
-        return pd.DataFrame({name: self.texts(name) for name in others}, range(len(self.rows)))
+        return {name: self.texts(name) for name in others}
 
     def take(self, rows: Sequence[int]) -> Self:
         return replace(self, rows=[self.rows[i] for i in rows], lines=[self.lines[i] for i in rows])
@@ -124,10 +122,10 @@ def _number_fault(text: str, thousands: str) -> str | None:
     return None
 
 
-def read_rows(path: str | Path | pd.DataFrame, expect: Collection[str] = ()) -> Table:
+def read_rows(path: str | Path | Table, expect: Collection[str] = ()) -> Table:
     """Read TSV, CSV or xlsx. The header is the first row that names a column in `expect`."""
-    if isinstance(path, pd.DataFrame):
-        return _frame_rows(path)
+    if isinstance(path, Table):
+        return path
     path = Path(path).expanduser()
     try:
         content = path.read_bytes()
@@ -137,7 +135,7 @@ def read_rows(path: str | Path | pd.DataFrame, expect: Collection[str] = ()) -> 
         delimiter, records = "\t", _sheet_records(path, content, expect)
     else:
         delimiter, records = _text_records(path, content)
-    cleaned = ([_clean(cell) for cell in record] for record in records)
+    cleaned = ([clean(cell) for cell in record] for record in records)
     filled = [(line, cells) for line, cells in enumerate(cleaned, 1) if any(cells)]
     if not filled:
         raise InputError(f"{path}: the table is empty. Give it a header and some rows.")
@@ -160,30 +158,7 @@ def read_rows(path: str | Path | pd.DataFrame, expect: Collection[str] = ()) -> 
     return Table(path, header, rows, [line for line, _ in body], delimiter)
 
 
-def _frame_rows(frame: pd.DataFrame) -> Table:
-    """As if it had been saved in the working folder. Rows go by their index."""
-    if not len(frame):
-        raise InputError("The table has no rows. Add some.")
-    lines, held = list(frame.index), dict[str, Any]()
-    levels = [name for name in frame.index.names if name is not None and name not in frame]
-    frame = frame.reset_index(levels) if levels else frame
-    names: dict[int, str] = {}
-
-    def text(cell: Any) -> str:
-        if isinstance(cell, FileBasedImage):
-            name = cell.get_filename() or ""
-            name = names.setdefault(
-                id(cell), f"image {len(held)}" if not name or name in held else name
-            )
-            held[name] = cell
-            return name
-        return "" if pd.isna(cell) is True else _clean(str(cell))
-
-    rows = [list(map(text, row)) for row in frame.itertuples(index=False)]
-    return Table(Path("The table"), [_clean(str(name)) for name in frame], rows, lines, held=held)
-
-
-def _clean(cell: str) -> str:
+def clean(cell: str) -> str:
     """Drop what nobody sees: outer spaces, and the two ways to spell an accent."""
     return unicodedata.normalize("NFC", cell.replace("\ufeff", "").replace("\u200b", "")).strip()
 

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
 from cogstruct.data.bids import list_folder
 from cogstruct.data.listing import Listing
 from cogstruct.data.maps_table import list_table
 from cogstruct.data.source import Source
+from cogstruct.data.spreadsheet import Table
 from cogstruct.errors import InputError
 
 
@@ -40,7 +39,7 @@ def list_maps(source: Source) -> Listing:
         raise InputError("Both label and target are set. One run predicts one column: give one.")
     if (origin := source.features if source.maps is None else source.maps) is None:
         raise InputError("There is no input. Give maps=TABLE, maps=FOLDER or features=TABLE.")
-    path = None if isinstance(origin, pd.DataFrame) else Path(origin).expanduser()
+    path = None if isinstance(origin, Table) else Path(origin).expanduser()
     if path and path.is_dir() and source.features is None:
         listing = list_folder(path, source)
     else:

@@ -34,7 +34,9 @@ def read(path: str | Path) -> tuple[str, Trained]:
         if version <= FORMAT_VERSION:
             if (model := archive.load(path, "model")) in MODELS:
                 MODELS[model].load()  # it may define a predictor of its own
-            return model, archive.load(path, "trained")
+            if not isinstance(trained := archive.load(path, "trained"), Trained):
+                raise TypeError(trained)
+            return model, trained
     except Exception as error:  # zip, numpy and JSON each fail in their own ways
         raise InputError(
             f"{path} is damaged, or is not a cogstruct model ({type(error).__name__}). "

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from cogstruct.audit.inspection import audit
 from cogstruct.audit.study import Study
 from cogstruct.config.settings import PARTS, Settings, split_list
-from cogstruct.data.given import image_table
+from cogstruct.data.given import as_table, image_table
 from cogstruct.data.listing import SUBJECT_COLUMNS, SUBJECT_IN_PATH
 from cogstruct.data.ontology import read_ontology
 from cogstruct.data.source import Source
@@ -40,6 +41,7 @@ def tuned(
     X: Any, y: Any, groups: Any, model: Any, outcome: str | None, options: Any, **keys: Any
 ) -> Tuned:
     given = {key: keys.pop(key) for key in SOURCE_KEYS}
+    given["ontology"] = as_table(_with_labels(given["ontology"]))
     settings, name = Settings.parse(keys, "parameter"), model if isinstance(model, str) else None
     learner, kind = _learner(model), _kind(model, outcome, y)
     search = Search(**settings.search(name), options=_options(name, options))
@@ -108,6 +110,12 @@ def _kind(model: Any, declared: str | None, y: Any) -> str:
     )
 
 
+def _with_labels(ontology: Any) -> Any:
+    """A matrix of nothing but numbers has its labels in its index, as the estimators take it."""
+    is_matrix = isinstance(ontology, pd.DataFrame) and all(map(is_numeric_dtype, ontology.dtypes))
+    return ontology.rename_axis("label") if is_matrix and "label" not in ontology else ontology
+
+
 def _numeric_labels(y: Any) -> np.ndarray | None:
     """A table holds labels as text, but a caller expects its own back."""
     labels = np.array(np.ravel(y).tolist())
@@ -133,7 +141,7 @@ def _source(X: Any, y: Any, groups: Any, kind: str, settings: Settings, **given:
     added = {kind: np.ravel(y)} | ({} if groups is None else {"subject": np.ravel(groups)})
     table = table.drop(columns=[c for c in table if column_key(str(c)) in added]).assign(**added)
     return Source(
-        **{"features" if is_features else "maps": table, kind: kind},
+        **{"features" if is_features else "maps": as_table(table), kind: kind},
         subject="subject" if "subject" in added else _people_in(table),
         zeros=settings.zeros,
         folds=settings.inner_folds,

@@ -12,8 +12,9 @@ import pandas as pd
 
 from cogstruct.audit.inspection import audit
 from cogstruct.audit.standard import Standard
+from cogstruct.audit.study import tables_of
 from cogstruct.config.settings import Settings
-from cogstruct.data.given import image_table, is_image
+from cogstruct.data.given import as_table, image_table, is_image
 from cogstruct.data.source import Source
 from cogstruct.data.stack import read_stacks
 from cogstruct.data.survey import list_maps
@@ -61,8 +62,11 @@ def load_maps(
     made from all the maps, at 8 mm by default. With ``like``, the columns are that set's instead.
     """
     is_table = isinstance(table, pd.DataFrame | str | PathLike) and not is_image(table)
-    source = Source(table if is_table else image_table(table), mask=mask, folds=None, **columns)
-    source = replace(source, needs_subjects=is_table and like is None)
+    given, needs_subjects = (
+        as_table(table if is_table else image_table(table)),
+        is_table and not like,
+    )
+    source = Source(given, mask=mask, folds=None, needs_subjects=needs_subjects, **columns)
     if like is None:
         settings = {"voxel_size": 8 if voxel_size is None else voxel_size, "resampler": resampler}
         return _with_own_mask(source, Settings.parse(settings, "parameter"))
@@ -74,7 +78,7 @@ def load_maps(
     rows = read_entries(listing.entries, listing.problems, like.space, like.standard)
     flags = ["; ".join(row.flags) for row in rows]
     warn_of([row.image for row in rows], flags)
-    table = _joined(*listing.tables(listing.entries)).assign(flags=flags)
+    table = _joined(*tables_of(listing, listing.entries)).assign(flags=flags)
     return replace(like, values=np.array([row.values for row in rows]), table=table)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from cogstruct.audit.measures import measure_alone
 from cogstruct.audit.standard import Standard
 from cogstruct.data.features import read_features
-from cogstruct.data.given import as_list, image_table, is_image
+from cogstruct.data.given import as_list, as_table, image_table, is_image
 from cogstruct.data.images.file import ImageFile, name_of
 from cogstruct.data.listing import Entry
 from cogstruct.data.source import Source
@@ -36,7 +36,9 @@ def read_rows_like(
         return _feature_rows(as_list(maps), space)
     table = image_table(maps)
     reading = [name for name in table if column_key(str(name)) in ("image", "volume", "dof")]
-    listing = list_maps(Source(table[reading or list(table)], folds=None, needs_subjects=False))
+    listing = list_maps(
+        Source(as_table(table[reading or list(table)]), folds=None, needs_subjects=False)
+    )
     for entry in listing.entries:
         entry.dof = dof if entry.dof is None else entry.dof
         entry.place = entry.place if table is maps else ""
@@ -85,7 +87,7 @@ def _feature_rows(tables: list[Any], space: Space) -> list[Row]:
                     f"{name_of(table)} is an image, but this model was trained on a feature table. "
                     f"Give a table with the columns {some(space.column_names, 3)}."
                 )
-            names, values = read_features(table, space.column_names)
+            names, values = read_features(as_table(table), space.column_names)
             rows += [Row(name, row, []) for name, row in zip(names, values, strict=True)]
         except InputError as error:
             problems += error.problems

@@ -7,8 +7,8 @@ from dataclasses import fields
 from pathlib import Path
 
 from cogstruct.config.workflow import Config
-from cogstruct.data.atlas import atlas_files
 from cogstruct.data.datasets import find_dataset
+from cogstruct.data.images.names import atlas_files
 from cogstruct.data.source import Source
 from cogstruct.data.survey import survey
 from cogstruct.errors import InputError

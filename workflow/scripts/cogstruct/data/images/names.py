@@ -42,3 +42,12 @@ def _spelt(folder: Path, typed: str) -> Path:
         if os.path.exists(folder / spelling):  # noqa: PTH110
             return folder / spelling
     return folder / slashed
+
+
+def atlas_files(atlas: str | None, atlas_labels: str | None) -> list[Path]:
+    """The image, and its names where there are any. BIDS keeps those in a .tsv beside it."""
+    if not atlas:
+        return []
+    beside = Path(atlas.removesuffix(".gz")).with_suffix(".tsv")
+    names = [Path(atlas_labels)] if atlas_labels else [beside] if beside.exists() else []
+    return [Path(atlas), *names]

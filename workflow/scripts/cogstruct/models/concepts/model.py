@@ -15,7 +15,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from cogstruct.errors import InputError
+from cogstruct.errors import InputError, some
 from cogstruct.models.arrays import validate
 from cogstruct.models.classes import class_means
 from cogstruct.models.concepts import readout
@@ -105,7 +105,10 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("ConceptModel needs two classes, but the labels hold 1 class.")
-        ontology = None if ontology is None else ontology.loc[self.classes_].astype(int)
+        if ontology is not None:
+            if absent := [str(label) for label in self.classes_ if label not in ontology.index]:
+                raise InputError(f"The ontology's index lacks the labels {some(absent)}.")
+            ontology = ontology.reindex(self.classes_).astype(int)
         rng = check_random_state(self.random_state)
         n_topics = self.n_components or min(len(self.classes_), 12)
         groups = kindred_maps(X) if groups is None else np.asarray(groups)

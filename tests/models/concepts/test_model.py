@@ -1,0 +1,129 @@
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from cogstruct import ConceptModel
+from cogstruct.data.simulated import simulate
+from cogstruct.models.scaling import correlations
+from cogstruct.stats.concept_prediction import auc
+
+
+@pytest.fixture(scope="module")
+def study():
+    return simulate(7, subjects=40, voxel_size=10)
+
+
+def fit(study, rows=slice(240), ontology=None, n_components=6, **options):
+    model = ConceptModel(n_components, study.mask, random_state=0, **options)
+    return model.fit(study.values[rows], study.labels[rows], study.subjects[rows], ontology)
+
+
+@pytest.fixture(scope="module")
+def model(study):
+    return fit(study)
+
+
+@parametrize_with_checks([ConceptModel(random_state=0)])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_planted_concepts_are_recovered_without_the_ontology(study, model):
+    r = correlations(model.components_, study.concept_maps)
+    assert r[linear_sum_assignment(r, maximize=True)].mean() > 0.9
+
+
+def test_new_people_are_decoded_with_honest_confidence(study, model):
+    accuracy = model.score(study.values[240:], study.labels[240:])
+    assert accuracy > 0.7
+    confidence = model.predict_proba(study.values[240:]).max(axis=1).mean()
+    assert confidence == pytest.approx(accuracy, abs=0.1)
+
+
+def test_topics_are_shared_and_proportions_are_proportions(study, model):
+    proportions = model.transform(study.values)
+    assert proportions.min() >= 0
+    assert proportions.sum(axis=1) == pytest.approx(1)
+    by_task = np.array([proportions[study.labels == task].mean(axis=0) for task in model.classes_])
+    assert (by_task > 0.2).sum(axis=0).min() >= 2
+
+
+def test_classes_depend_on_a_map_only_through_its_loadings(study, model):
+    rows = np.c_[model.loadings(study.values), np.ones(len(study.values))]
+    logs = np.log(model.predict_proba(study.values))
+    logs -= logs.mean(axis=1, keepdims=True)
+    assert rows @ np.linalg.lstsq(rows, logs)[0] == pytest.approx(logs, abs=1e-6)
+
+
+def test_named_topics_are_the_concepts_and_twins_are_named_together(study):
+    first = study.ontology.columns[0]
+    ontology = study.ontology.assign(twin=study.ontology[first])
+    named = fit(study, ontology=ontology, n_components=7)
+    names = [f"{first} / twin", *study.ontology.columns[1:]]
+    topics = named.components_[[named.topic_names_.index(name) for name in names]]
+    assert np.diag(correlations(topics, study.concept_maps)).min() > 0.85
+    assert sum(name.startswith("topic ") for name in named.topic_names_) == 1
+
+
+def test_the_concepts_of_unseen_tasks_are_named_better_than_without_a_map(study):
+    ours, blind = [], []
+    for task in study.ontology.index[:4]:
+        trained = (study.labels != task) & (np.arange(320) < 240)
+        tested = (study.labels == task) & (np.arange(320) >= 240)
+        present = study.ontology.loc[study.labels[tested]].to_numpy()
+        guesses = fit(study, trained, study.ontology).predict_concepts(study.values[tested])
+        ours.append(auc(guesses, present).mean())
+        blind.append(auc(study.ontology.drop(task).mean().to_numpy(), present).mean())
+    assert np.mean(ours) > max(np.mean(blind), 0.5) + 0.15
+
+
+def test_both_uses_of_the_ontology_can_be_switched_off(study, model):
+    plain = fit(study, ontology=study.ontology, named_topics=False, concept_target=False)
+    assert np.array_equal(plain.components_, model.components_)
+    assert plain.concept_names_ == []
+
+
+@pytest.mark.parametrize(
+    ("part", "measure"),
+    [
+        ("smoothness", lambda maps: np.std(np.diff(maps, axis=2)) / maps.std()),
+        ("sparsity", lambda maps: np.count_nonzero(maps)),
+        ("symmetry", lambda maps: np.std(maps - maps[:, ::-1]) / maps.std()),
+    ],
+)
+def test_each_strength_shapes_the_topics(study, part, measure):
+    def measured(strength):
+        off = {"smoothness": 0, "sparsity": 0, "symmetry": 0}
+        maps = np.zeros((6, *study.mask.shape))
+        maps[:, study.mask] = fit(study, midline=9, **off | {part: strength}).components_
+        return measure(maps)
+
+    assert measured(0.9) < 0.8 * measured(0)
+
+
+@pytest.mark.parametrize("unit", [2.0**-20, 2.0**20])
+def test_units_change_only_the_topic_maps(study, model, unit):
+    other = fit(study._replace(values=study.values * np.float32(unit)))
+    assert other.components_ / unit == pytest.approx(model.components_, abs=1e-3)
+    expected = model.predict_proba(study.values)
+    assert other.predict_proba(unit * study.values) == pytest.approx(expected, abs=1e-3)
+
+
+def test_there_may_be_more_topics_than_classes(study):
+    many = fit(study, n_components=12)
+    assert np.linalg.matrix_rank(many.components_) == 12
+    assert many.score(study.values[240:], study.labels[240:]) > 0.7
+
+
+def test_a_lateral_topic_stays_on_its_side():
+    """The other classes are symmetric, so symmetry would predict better."""
+    rng, labels = np.random.default_rng(0), np.arange(120) % 4
+    means = rng.normal(size=(4, 4, 6, 6))
+    means = np.concatenate([means, means[:, ::-1]], axis=1)
+    means[0] = 0
+    means[0, 3, :3], means[0, 4, :3] = 2, -2
+    values = means.reshape(4, -1)[labels] + 3 * rng.normal(size=(120, 288))
+    model = ConceptModel(4, np.ones((8, 6, 6), bool), smoothness=1.2, random_state=0)
+    topics = model.fit(values, labels, np.arange(120) // 4).components_
+    assert correlations(topics, means[:1].reshape(1, -1)).max() > 0.6

@@ -1,0 +1,81 @@
+"""Each baseline, worked on the maps' span and folded back, against scikit-learn on the voxels."""
+
+import numpy as np
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
+from sklearn.svm import SVC
+from sklearn.utils.class_weight import compute_sample_weight
+
+from cogstruct.models.linear import elastic_net, logistic, ridge, shrinkage_lda, svm
+from cogstruct.models.linear.fitting import SCALINGS
+from cogstruct.models.scaling import Scaler
+from cogstruct.models.training import Training
+from null_studies import kind_of
+
+rng = np.random.default_rng(0)
+LABELS = np.array(list("aabc"))[np.arange(40) % 4]
+VALUES = (rng.normal(size=(40, 60)) + np.outer(LABELS == "b", np.ones(60))) * rng.uniform(1, 5, 60)
+NEW = 3 * rng.normal(size=(10, 60))
+TARGET = 50 + VALUES[:, :3].sum(axis=1) + rng.normal(size=40)
+
+
+def fitted(module, outcome, **chosen):
+    training = Training(VALUES, outcome, kind_of(outcome), np.arange(40), chosen=chosen)
+    [(_, fit)] = module.candidates(training)
+    return fit.predictor
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_the_svm_agrees_with_scikit_learn(scaling):
+    scaler, weights = Scaler(VALUES, scaling), compute_sample_weight("balanced", LABELS)
+    peers = [SVC(kernel="linear").fit(scaler(VALUES), c == LABELS, weights) for c in "abc"]
+    expected = np.transpose([peer.decision_function(scaler(NEW)) for peer in peers])
+    model = fitted(svm, LABELS, scaling=scaling, C=1.0)
+    assert model.scores(NEW) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_logistic_regression_agrees_with_scikit_learn(scaling):
+    scaler = Scaler(VALUES, scaling)
+    peer = LogisticRegression(tol=1e-8, max_iter=1000, class_weight="balanced")
+    # Values √C times as large, under a penalty of 1, give the same fit.
+    expected = peer.fit(10**0.5 * scaler(VALUES), LABELS).decision_function(10**0.5 * scaler(NEW))
+    model = fitted(logistic, LABELS, scaling=scaling, C=10.0)
+    assert model.scores(NEW) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("scaling", SCALINGS)
+def test_shrinkage_lda_of_equal_classes_agrees_with_scikit_learn(scaling):
+    scaler, labels = Scaler(VALUES, scaling), np.array(list("adbc"))[np.arange(40) % 4]
+    peer = LinearDiscriminantAnalysis("lsqr", 0.3).fit(scaler(VALUES), labels)
+    model = fitted(shrinkage_lda, labels, scaling=scaling, shrinkage=0.3)
+    expected = peer.decision_function(scaler(NEW))
+    assert model.scores(NEW) == pytest.approx(expected, abs=0.01)
+
+
+def test_ridge_agrees_with_scikit_learn():
+    scaler = Scaler(VALUES, "voxels")
+    expected = Ridge(0.3).fit(scaler(VALUES), TARGET).predict(scaler(NEW))
+    assert fitted(ridge, TARGET, scaling="voxels", alpha=0.3).scores(NEW) == pytest.approx(expected)
+
+
+def test_elastic_net_agrees_with_scikit_learn():
+    mean, sd = VALUES.mean(axis=0), VALUES.std(axis=0)
+    values, target = (VALUES - mean) / sd, (TARGET - TARGET.mean()) / TARGET.std()
+    alpha = 0.2 * np.abs(target @ values).max() / 40 / 0.5
+    expected = ElasticNet(alpha, tol=1e-8).fit(values, target).predict((NEW - mean) / sd)
+    model = fitted(elastic_net, TARGET, scaling="voxels", l1_ratio=0.5, penalty=0.2)
+    assert model.estimate(NEW)[0] == pytest.approx(
+        TARGET.mean() + TARGET.std() * expected, abs=0.05
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Liblinear failed")
+def test_the_svm_for_many_maps_predicts_as_the_gram_svm_does(monkeypatch):
+    values = np.random.default_rng(1).normal(size=(900, 20)) / np.sqrt(20)
+    labels = values[:, :3].argmax(axis=1)
+    on_gram = svm.SVM(values[:600], labels[:600], 0).fit(1.0).scores(values[600:]).argmax(axis=1)
+    monkeypatch.setattr(svm, "MAX_GRAM_MAPS", 10)
+    linear = svm.SVM(values[:600], labels[:600], 0).fit(1.0).scores(values[600:]).argmax(axis=1)
+    assert np.mean(on_gram == linear) > 0.96

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from scipy.stats import binom, kstest
+
+from cogstruct.stats.effects import effects
+from cogstruct.stats.evidence import weigh_evidence
+from cogstruct.validation.design import Design
+from null_studies import feature_stack, kind_of, study
+
+EFFECTS = {
+    "within": ["within"],
+    "between": ["between"],
+    "target": ["between"],
+    "rare": ["between"],
+    "visits": ["between", "within"],
+    "group by visit": ["between", "within"],
+}
+RUNS = 150
+
+
+def design_of(outcome, people):
+    return Design(kind_of(outcome), outcome, people)
+
+
+def evidence(values, outcome, people, seed=0):
+    """The tests by their effect, and where any of them finds a voxel."""
+    tests, found = weigh_evidence(design_of(outcome, people), [feature_stack(values)], 39, seed)
+    return tests.set_index("effect").to_dict("index"), found.maps["significant"].any(axis=0)
+
+
+@pytest.mark.parametrize("design", EFFECTS)
+def test_without_signal_5_percent_of_studies_find_something(design):
+    rng = np.random.default_rng(0)
+    runs = [evidence(*study(rng, design), seed) for seed in range(RUNS)]
+    least = np.array([min(test["p_value"] for test in tests.values()) for tests, _ in runs])
+    for found in (least <= 0.05, [voxels.any() for _, voxels in runs]):
+        assert 0 < np.sum(found) <= binom.ppf(0.995, RUNS, 0.05)
+    if len(EFFECTS[design]) == 1:
+        assert kstest(least - rng.uniform(0, 1 / 40, RUNS), "uniform").pvalue > 0.005
+
+
+@pytest.mark.parametrize("design", EFFECTS)
+def test_signal_is_found_where_it_is(design):
+    tests, voxels = evidence(*study(np.random.default_rng(0), design, signal=4))
+    assert list(tests) == EFFECTS[design]
+    assert all(test["p_value"] == 1 / 40 and test["value"] > 0.85 for test in tests.values())
+    assert np.flatnonzero(voxels).tolist() == list(range(10))
+
+
+@pytest.mark.parametrize("design", ["visits", "group by visit"])
+@pytest.mark.parametrize("real", ["between", "within"])
+def test_each_effect_is_found_by_its_own_test(design, real):
+    values, outcome, people = study(np.random.default_rng(1), design)
+    number = outcome if design == "visits" else np.unique_inverse(outcome).inverse_indices
+    level = (np.bincount(people, number) / 4)[people]
+    values[:, :10] += 4 * (level if real == "between" else number - level)[:, None]
+    tests, _ = evidence(values, outcome, people)
+    assert [name for name, test in tests.items() if test["p_value"] <= 0.05] == [real]
+
+
+def test_a_few_missing_maps_make_no_effect_between_people():
+    people, outcome = np.repeat(np.arange(30), 4)[3:-1], np.tile([*"abcd"], 30)[3:-1]
+    assert [effect.name for effect in effects(design_of(outcome[1:], people[1:]))] == ["within"]
+
+
+def test_permutations_respect_the_design():
+    people, outcome = np.repeat(range(5), [3, 2, 2, 2, 1]), np.array([*"abcababaab"])
+    between, within = effects(design_of(outcome, people))
+    assert within.subjects.tolist() == [0, 0, 0, 1, 1, 2, 2]
+    orders = within.orders(200, 0)
+    assert (within.subjects[orders] == within.subjects).all()
+    assert len(np.unique(orders, axis=0)) == 6 * 2 * 2
+    assert set(between.orders(200, 0)[:, 0]) == set(range(5))

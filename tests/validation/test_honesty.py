@@ -1,0 +1,100 @@
+"""Held-out maps influence nothing that is learned."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from cogstruct.data.simulated import simulate
+from cogstruct.data.stack import Stack
+from cogstruct.models.folds import assign_folds
+from cogstruct.models.registry import MODELS
+from cogstruct.spaces.voxels import Voxels
+from cogstruct.validation.design import Design
+from cogstruct.validation.tuning import Search, Tuning
+from cogstruct.validation.voxel_size import sweep
+from null_studies import feature_stack, kind_of
+
+SIMULATION = simulate(0, subjects=12, tasks=3, voxel_size=20)
+STACK = Stack(
+    SIMULATION.values,
+    Voxels(SIMULATION.mask, SIMULATION.affine),
+    np.full(SIMULATION.values.shape, 255, np.uint8),
+)
+OUTCOMES = {
+    "label": SIMULATION.labels,
+    "target": SIMULATION.values[:, :50].sum(axis=1, dtype=float),
+}
+
+
+def design_of(outcome, subjects=SIMULATION.subjects):
+    return Design(kind_of(outcome), outcome, subjects).with_folds(3, seed=0)
+
+
+def trials(name, design, stack, fold="1"):
+    counts = [2, 3] if MODELS[name].topics else [None]
+    return Tuning(
+        design, stack, fold, Search(inner_folds=2, n_topics=counts, c_grid=[1.0, 10.0])
+    ).trials(name)
+
+
+def learned(trial):
+    """All that a trial holds, but of its response only the first three maps'."""
+    columns = trial.response.columns() | {"": trial.response.predicted} if trial.response else {}
+    return asdict(trial) | {"response": {name: cells[:3] for name, cells in columns.items()}}
+
+
+def spoiled(design, keep):
+    """Every held-out outcome changes; so does every held-out map but the first ``keep``."""
+    rows = design.held_out_rows("1")
+    outcome, values, covered = design.outcome.copy(), STACK.values.copy(), STACK.covered.copy()
+    outcome[rows] = np.roll(outcome[rows], 1)
+    values[rows[keep:]] = 1000 * np.random.default_rng(0).normal(size=values[rows[keep:]].shape)
+    covered[rows[keep:], ::2] = 0
+    return replace(design, outcome=outcome), replace(STACK, values=values, covered=covered)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [(name, kind) for name, model in MODELS.items() for kind in model.outcomes]
+)
+def test_held_out_maps_and_outcomes_change_nothing_that_a_fold_learns(name, kind):
+    design = design_of(OUTCOMES[kind])
+    before, after = trials(name, design, STACK), trials(name, *spoiled(design, keep=3))
+    assert any(trial.response for trial in before)
+    np.testing.assert_equal(list(map(learned, before)), list(map(learned, after)))
+
+
+@pytest.mark.parametrize("protocol", ["nested", "paper"])
+def test_only_the_papers_protocol_chooses_the_voxel_size_on_held_out_maps(protocol):
+    design = design_of(OUTCOMES["label"])
+    other_design, other = spoiled(design, keep=0)
+    other = replace(other, covered=STACK.covered) if protocol == "paper" else other
+    [before], [after] = (
+        sweep(design, [stack], "1", Search(protocol, inner_folds=2))
+        for design, stack in ((design, STACK), (other_design, other))
+    )
+    assert (asdict(before) != asdict(after)) == (protocol == "paper")
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "label" in MODELS[name].outcomes])
+def test_labels_shuffled_between_people_give_chance(name):
+    """A person's maps are near copies with one label, which any leak would give away."""
+    rng = np.random.default_rng(0)
+    people = np.repeat(np.arange(90), 2)
+    values = rng.normal(size=(90, 60))[people] + 0.1 * rng.normal(size=(180, 60))
+    design = design_of(rng.permutation(np.resize(list("abc"), 90))[people], people)
+    hits = []
+    for fold in "123":
+        fits = [t for t in trials(name, design, feature_stack(values), fold) if t.response]
+        best = max(fits, key=lambda trial: trial.validation)
+        hits += list(best.response.predicted == design.outcome[design.held_out_rows(fold)])
+    assert np.mean(hits) == pytest.approx(1 / 3, abs=0.15)  # 3 SDs, for 90 people
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_folds_keep_people_whole_and_classes_even(seed):
+    people = np.random.default_rng(seed).integers(40, size=200)
+    labels = np.array(list("abcd"))[people % 4]
+    folds = assign_folds(labels, "label", people, 5, seed)
+    assert all(len(set(folds[people == person])) == 1 for person in people)
+    assert all(set(labels[folds == fold]) == set("abcd") for fold in range(1, 6))

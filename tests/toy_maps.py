@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from cogstruct.audit.inspection import audit
+from cogstruct.data.images.file import ImageFile
 from cogstruct.data.source import Source
 from cogstruct.errors import InputError
 
@@ -23,6 +24,13 @@ def save(path, data, affine=AFFINE):
     path.parent.mkdir(parents=True, exist_ok=True)
     nib.Nifti1Image(data, affine).to_filename(path)
     return path
+
+
+def read_volume(path, volume=None, dof=None):
+    with ImageFile(path) as file:
+        result = file.read(volume, dof)
+        file.check_whole()
+    return result
 
 
 def refusal(function, *args, **kwargs):

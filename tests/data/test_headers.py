@@ -4,9 +4,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 
-from cogstruct.data.images.file import read_volume
 from cogstruct.data.images.z_scores import t_to_z
-from toy_maps import AFFINE, SHAPE, ToyStudy, contents, toy_map
+from toy_maps import AFFINE, SHAPE, ToyStudy, contents, read_volume, toy_map
 
 LABELS = ["a#0_Coef", "a#0_Tstat", "b#0_Coef", "b#0_Tstat"]
 SYMBOLS = "none;Ttest(9);none;Ttest(9)"

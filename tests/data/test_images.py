@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from cogstruct.data.images.file import ImageFile, read_volume
+from cogstruct.data.images.file import ImageFile
 from cogstruct.data.images.z_scores import t_to_z
-from toy_maps import AFFINE, BRAIN, refusal, save, toy_map
+from toy_maps import AFFINE, BRAIN, read_volume, refusal, save, toy_map
 
 DATA = toy_map(0)
 

@@ -6,8 +6,8 @@ import pytest
 from scipy import ndimage
 
 from cogstruct import load_maps
-from cogstruct.data.images.file import read_mask, read_volume
-from toy_maps import AFFINE, BRAIN, SHAPE, ToyStudy, contents, save, toy_map
+from cogstruct.data.images.file import read_mask
+from toy_maps import AFFINE, BRAIN, SHAPE, ToyStudy, contents, read_volume, save, toy_map
 
 HEIGHT = np.indices(SHAPE)[2]
 

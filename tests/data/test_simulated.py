@@ -4,10 +4,9 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.svm import SVC
 
 from cogstruct.audit.inspection import audit
-from cogstruct.data.images.file import read_volume
 from cogstruct.data.simulated import Brain, build, simulate
 from cogstruct.data.source import Source
-from toy_maps import refusal
+from toy_maps import read_volume, refusal
 
 TINY = {"tasks": 4, "subjects": 8, "voxel_size": 8}
 

@@ -5,10 +5,10 @@ import pytest
 from nibabel.affines import apply_affine, from_matvec
 from scipy.spatial.transform import Rotation
 
-from cogstruct.data.images.file import read_volume
 from cogstruct.spaces.volume.grid import Grid, common_grid, usable_sizes
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.resample import resample
+from toy_maps import read_volume
 
 MNI = Grid((91, 109, 91), from_matvec(np.diag([-2.0, 2, 2]), [90, -126, -72]))
 

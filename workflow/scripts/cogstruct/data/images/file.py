@@ -27,14 +27,6 @@ Image = str | Path | FileBasedImage  # on disk or in memory
 LAS = nib.orientations.axcodes2ornt("LAS")
 
 
-def read_volume(path: str | Path, volume: int | None = None, dof: float | None = None) -> Volume:
-    """One volume (counted from 0) of a file. With degrees of freedom, t becomes z."""
-    with ImageFile(path) as file:
-        result = file.read(volume, dof)
-        file.check_whole()
-    return result
-
-
 def read_stored(image: Image) -> Volume:
     """A mask or an atlas, whose numbers are no statistic and whose background is no residue."""
     with ImageFile(image) as file:

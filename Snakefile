@@ -6,6 +6,7 @@ min_version("9.27")
 
 # Not workflow.basedir, which is the caller's folder when this is a module.
 ROOT = Path(str(workflow.current_basedir))
+COMES_FIRST = workflow.default_target is None
 
 
 # Anchored here, or a stranger's config.yaml in the working folder would be loaded.
@@ -26,6 +27,6 @@ include: "workflow/rules/simulation.smk"
 
 
 rule all:
-    default_target: True
+    default_target: COMES_FIRST
     input:
         out("report.html"),

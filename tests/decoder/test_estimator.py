@@ -4,9 +4,15 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from nilearn.image import get_data
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
 from cogstruct import DMMNB, LDA, BSLClassifier, ConceptModel, Decoder, MedLDA
 from saved_studies import features, signed_map
@@ -55,8 +61,10 @@ def test_it_predicts_scores_and_paints(decoder):
     assert set(decoder.choice_) == {"scaling", "C"}
 
 
-@pytest.mark.parametrize("classes", [[10, 2, 1], [10.0, 2.0, 1.0], [True, False, False]])
-def test_numeric_labels_come_back_as_given_in_their_own_order(classes, tmp_path):
+@pytest.mark.parametrize(
+    "classes", [[10, 2, 1], [10.0, 2.0, 1.0], [True, False, False], ["c ", " b", " a"]]
+)
+def test_labels_come_back_as_given_in_their_own_order(classes, tmp_path):
     ontology = pd.DataFrame({"large": np.unique(classes) == max(classes)}, np.unique(classes)) * 1
     fitted("concept", y=np.array(classes)[CODES], ontology=ontology).save(tmp_path / "m.npz")
     loaded = Decoder.load(tmp_path / "m.npz")
@@ -127,6 +135,10 @@ def test_what_cannot_be_shown_in_the_answer_is_warned_of(decoder):
         ({"maps": IMAGES[:29]}, "There are 29 maps"),
         ({"maps": [IMAGES[0], *IMAGES[:29]]}, "listed twice"),
         ({"mask": BRAIN}, "Nifti1Image(array, affine)"),
+        ({"y": CODES / 2}, "astype(str)"),
+        ({"y": ["a ", *LABELS[1:]]}, "look alike"),
+        ({"y": pd.Series(LABELS)[::-1], "groups": pd.Series(PEOPLE)}, "different orders"),
+        ({"model": ConceptModel(3), "n_topics": np.int64(5)}, "tune a named model"),
         ({"y": [None, *LABELS[1:]]}, "row 0: label is empty"),
     ],
 )
@@ -144,3 +156,33 @@ def test_an_estimator_of_arrays_says_where_images_go(estimator, maps):
 @pytest.mark.parametrize("mask", ["mask.nii", IMAGES[0]])
 def test_an_estimator_of_arrays_says_what_its_mask_must_be(estimator, mask):
     assert "boolean array" in refusal(estimator(mask=mask).fit, np.eye(30), LABELS)[0]
+
+
+@pytest.mark.parametrize("take", [lambda column: column, np.array])
+def test_outcome_people_and_index_never_become_features(take):
+    draws = np.random.default_rng(0).random((30, 7)) < 0.5
+    table = pd.DataFrame(draws, columns=[*"uvwxyz", "aphasia"]).assign(person=PEOPLE)
+    table = table.set_index(pd.Index(range(100, 160, 2), name="scan"))
+    decoder = fitted("svm", table, take(table["aphasia"]), take(table["person"]), columns="all")
+    assert decoder.maps_["weights"].index.tolist() == [*"uvwxyz"]
+    assert len(decoder.decode(table)) == 30
+
+
+def test_what_is_of_pairs_of_classes_is_not_taken_for_classes():
+    decoder = fitted(SVC(kernel="linear", decision_function_shape="ovo"))
+    assert decoder.score(NEW, LABELS[:6]) == 1
+    assert decoder.maps_ == {}
+
+
+def test_seed_and_groups_reach_estimators_within_others(monkeypatch):
+    monkeypatch.delattr("cogstruct.models.concepts.model.kindred_maps")
+    search = GridSearchCV(RandomForestClassifier(5), {"max_depth": [2]}, cv=GroupKFold(2))
+    for model in (search, make_pipeline(StandardScaler(), ConceptModel(2))):
+        assert fitted(model).decode(NEW).equals(fitted(model).decode(NEW))
+
+
+@pytest.mark.parametrize("values", [get_data, lambda image: image.get_fdata()])
+def test_an_image_that_was_edited_in_memory_is_not_read_again(decoder, values, tmp_path):
+    image = nib.load(path := str(save(tmp_path / "a.nii.gz", signed_map(99))))
+    values(image)[:] = signed_map(100)
+    assert decoder.predict([path, image]).tolist() == ["a", "b"]

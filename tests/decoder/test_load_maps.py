@@ -13,10 +13,10 @@ def toy(tmp_path, monkeypatch):
 
 
 def test_a_dataframe_paths_and_images_give_what_the_file_gives(toy):
-    toy.table = toy.table.assign(age=np.arange(12.0), site=[*"xy"] * 6)[::-1]
+    toy.table = toy.table.assign(age=np.arange(12.0), site=["007", "7"] * 6)[::-1]
     maps, paths = load_maps(toy.source().maps, 20), list(toy.table["image"])
     assert maps.table[["age", "site"]].equals(toy.table[["age", "site"]].reset_index(drop=True))
-    assert load_maps(toy.table, 20).table.equals(maps.table)
+    assert load_maps(toy.table, 20).table.equals(maps.table.set_axis(toy.table.index))
     for given in (toy.table.set_index("subject"), paths, [nib.load(path) for path in paths]):
         assert np.array_equal(load_maps(given, 20).values, maps.values)
     assert "subject" not in load_maps(paths, 20).table
@@ -38,4 +38,4 @@ def test_like_gives_the_training_columns_whatever_the_new_maps_cover(toy, masked
 def test_like_refuses_another_space_and_a_grid_of_its_own(toy):
     maps, native = load_maps(toy.table, 20), save(toy.folder / "a_space-T1w_z.nii", toy_map(0))
     assert "not in MNI" in refusal(load_maps, native, like=maps)[0]
-    assert "Give neither" in refusal(load_maps, toy.table, 8, like=maps)[0]
+    assert "Leave them out" in refusal(load_maps, toy.table, 8, like=maps)[0]

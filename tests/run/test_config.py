@@ -33,6 +33,7 @@ def test_mistyped_keys_and_values_are_all_refused_at_once():
     text = "\n".join(refusal(resolved, voxelsize=8, folds=1, bsl={"smooth": False}))
     assert "Did you mean voxel_size?" in text
     assert "Config key folds" in text
+    assert "Config key voxel_size" in refusal(resolved, voxel_size=True)[0]
     assert "bsl.smooth" in text
 
 

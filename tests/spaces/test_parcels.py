@@ -6,6 +6,8 @@ import pytest
 from cogstruct.audit.inspection import audit
 from cogstruct.data.given import as_table
 from cogstruct.data.source import Source
+from cogstruct.spaces.parcels import Parcels
+from cogstruct.spaces.volume.image import Volume
 from toy_maps import refusal, save
 
 # Stored the other way round than maps are, so that a mirror would show. Slab i is at 12 i − 12 mm.
@@ -40,7 +42,7 @@ def slabs(space):
         (["10", "20", "2001", "7"], {"numbers": (2001, 7, 20, 10)}, [3, 2, 0, 1]),
         (["roi1", "roi2", "roi3", "roi4"], {"numbers": (2001, 7, 20, 10)}, [1, 3, 2, 0]),
         (["vis 1", "Vis_2", "Mot_1"], {"names": ["Mot_1", "Mot_2", "Vis_2", "Vis_1"]}, [3, 2, 0]),
-        (["r1", "r2", "r3", "r4"], {"names": ["r4", "r3", "r2", "r1"]}, [3, 2, 1, 0]),
+        (["r.1", "r.2", "r.3", "r.4"], {"names": ["r4", "r3", "r2", "r1"]}, [3, 2, 1, 0]),
     ],
 )
 def test_each_column_is_painted_in_its_own_region(tmp_path, columns, keys, expected):
@@ -54,6 +56,7 @@ def test_each_column_is_painted_in_its_own_region(tmp_path, columns, keys, expec
         (["roi0", "roi1", "roi2", "roi3", "roi4"], None),
         (["Mot_1", "Mot_2", "Vis_1", "Vis_2"], None),
         (["roi1", "roi2", "roi3", "roi4", "amygdala"], None),
+        (["BA1", "BA2", "BA3", "BA4"], ["Area 4", "Area 3", "Area 2", "Area 1"]),
         (["insula", "cuneus"], ["insula", "cuneus", "insula", "cuneus"]),
     ],
 )
@@ -73,3 +76,10 @@ def test_a_fine_atlas_is_painted_at_2_mm(tmp_path):
     image = space_of(tmp_path, [*"1234"], affine=np.eye(4)).paint(np.array([[5.0, 6, 7, 8]]))
     assert image.header.get_zooms() == (2, 2, 2)
     assert np.unique(image.get_fdata()).tolist() == [5, 6, 7, 8]
+
+
+def test_a_parcel_thinner_than_that_is_still_painted():
+    regions = np.ones((8, 4, 4))
+    regions[3] = 2
+    space = Parcels.of(["thick", "thin"], [1, 2], Volume(regions, np.diag([-1, 1, 1, 1])))
+    assert np.unique(space.paint(np.array([[5.0, 6]])).get_fdata()).tolist() == [5, 6]

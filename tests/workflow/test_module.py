@@ -87,6 +87,7 @@ def output(caller):
 def test_both_workflows_run_once_and_keep_their_hooks(caller, output):
     assert "the caller starts" in output and "The report is at" in output
     assert (caller / "count.txt").exists()
+    assert "cogstruct_all" not in snakemake(caller, "--dry-run", "--forceall")
     assert "Nothing to be done" in snakemake(caller, "paper", "count", "--config", "label=7")
 
 

@@ -35,6 +35,7 @@ def check(table: str, features: bool, folds: int, columns: str | None, **keys: A
     from cogstruct.config.settings import split_list
     from cogstruct.data.source import Source
 
+    keys = {key: text for key, text in keys.items() if text}
     maps, feature_table = (None, table) if features else (table, None)
     parts = split_list(columns) or None
     study = audit(Source(maps=maps, features=feature_table, columns=parts, folds=folds, **keys))

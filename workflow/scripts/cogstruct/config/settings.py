@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
+from numbers import Number
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -11,6 +12,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     create_model,
     field_validator,
 )
@@ -43,7 +45,7 @@ def split_list(value: Any) -> Any:
 
 def _as_list(value: Any) -> Any:
     """--config hands over a list as text, and a list of one as its item."""
-    return str(value).replace(",", " ").split() if isinstance(value, str | int | float) else value
+    return str(value).replace(",", " ").split() if isinstance(value, str | Number) else value
 
 
 LISTED = BeforeValidator(_as_list)
@@ -58,7 +60,13 @@ class Section(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _null(cls, value: Any) -> Any:
+    def _as_meant(cls, value: Any, info: ValidationInfo) -> Any:
+        """pydantic would take true for 1, and --config hands over null as text."""
+        if (
+            isinstance(value, bool)
+            and cls.model_fields[str(info.field_name)].annotation is not bool
+        ):
+            return str(value).lower()
         return None if isinstance(value, str) and value == "null" else value
 
     @classmethod

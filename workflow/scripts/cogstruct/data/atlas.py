@@ -1,5 +1,6 @@
 """The user's atlas: an image of numbered regions, and a table of their names."""
 
+from os import fspath
 from pathlib import Path
 
 from cogstruct.data.images.file import Image, name_of, read_stored
@@ -13,7 +14,9 @@ def read_atlas(atlas: Image | None, atlas_labels: str | None) -> Atlas | None:
     if atlas is None:
         return None
     regions = read_stored(atlas)
-    image, *tables = atlas_files(name_of(atlas), atlas_labels)
+    image, *tables = atlas_files(
+        name_of(atlas), None if atlas_labels is None else fspath(atlas_labels)
+    )
     if abs(regions.data - regions.data.round()).max() > 1e-3 or not regions.data.any():
         raise InputError(f"{image}: an atlas holds whole region numbers. Give a discrete one.")
     return Atlas(regions, _region_names(tables[0]) if tables else {})

@@ -10,17 +10,23 @@ import numpy as np
 import pandas as pd
 from nibabel.filebasedimages import FileBasedImage
 
+from cogstruct.data.columns import ROLES
 from cogstruct.data.images.file import ImageFile
 from cogstruct.data.images.names import locate
-from cogstruct.data.spreadsheet import Table, clean
+from cogstruct.data.spreadsheet import Table, clean, column_key
 from cogstruct.errors import InputError
 
 IMAGE_NAME = re.compile(r"\.(nii|img|hdr|mgh|mgz|HEAD|BRIK)(\.gz)?(,\d+|\[.*\])?$")
 
 
+def is_path(item: Any) -> bool:
+    return isinstance(item, str | PathLike)
+
+
 def is_image(item: Any) -> bool:
-    is_path = isinstance(item, str | PathLike)
-    return isinstance(item, FileBasedImage) or (is_path and bool(IMAGE_NAME.search(str(item))))
+    return isinstance(item, FileBasedImage) or (
+        is_path(item) and bool(IMAGE_NAME.search(str(item)))
+    )
 
 
 def as_list(maps: Any) -> list[Any]:
@@ -63,22 +69,33 @@ def as_table(frame: Any) -> Any:
     """
     if not isinstance(frame, pd.DataFrame):
         return frame
-    if not len(frame):
-        raise InputError("The table has no rows. Add some.")
+    if not len(frame) or frame.columns.nlevels > 1:
+        raise InputError("The table needs some rows, and one level of column names.")
     lines, held = list(frame.index), dict[str, Any]()
-    levels = [name for name in frame.index.names if name is not None and name not in frame]
+    levels = [n for n in frame.index.names if n and n not in frame and column_key(str(n)) in ROLES]
     frame = frame.reset_index(levels) if levels else frame
     names: dict[int, str] = {}
+    paths = {
+        str(cell) for cell in frame.select_dtypes(exclude="number").to_numpy().flat if is_path(cell)
+    }
 
     def text(cell: Any) -> str:
         if isinstance(cell, FileBasedImage):
             name = cell.get_filename() or ""
-            name = names.setdefault(
-                id(cell), f"image {len(held)}" if not name or name in held else name
-            )
+            is_free = name and name not in held and name not in paths
+            name = names.setdefault(id(cell), name if is_free else f"image {len(held)}")
             held[name] = cell
             return name
+        if isinstance(cell, float | np.floating) and cell.is_integer():  # as pandas holds 1 by NaN
+            return str(int(cell))
         return "" if pd.isna(cell) is True else clean(str(cell))
 
     rows = [list(map(text, row)) for row in frame.itertuples(index=False)]
     return Table(Path("The table"), [clean(str(name)) for name in frame], rows, lines, held=held)
+
+
+def as_numbers(frame: Any) -> Any:
+    """Of a DataFrame of features: True and False count as 1 and 0."""
+    if not isinstance(frame, pd.DataFrame):
+        return frame
+    return frame.astype(dict.fromkeys(frame.select_dtypes(["bool", "boolean"]), "Int8"))

@@ -147,7 +147,8 @@ def _add_images(listing: Listing, table: Table) -> None:
             entry.image = f"{image}[{volume:g}]"
         if volume is not None and (volume < 0 or volume % 1):
             problems.append(
-                f"{entry.place}: volume is {volume:g}. Give a whole number, counting from 0."
+                f"{entry.place}: volume is {volume:g} for {image}. Give a whole number, counting "
+                "from 0; or, after a comma, from 1."
             )
         elif image:
             entry.path = path.absolute() if entry.held is None else Path(image)

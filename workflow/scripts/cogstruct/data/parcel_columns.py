@@ -9,7 +9,6 @@ from collections import Counter
 import numpy as np
 
 from cogstruct.data.listing import Listing
-from cogstruct.data.spreadsheet import column_key
 from cogstruct.errors import InputError, some
 from cogstruct.spaces.parcels import Parcels
 from cogstruct.spaces.volume.peaks import Atlas
@@ -21,9 +20,9 @@ def parcels(names: list[str], listing: Listing, atlas: Atlas) -> Parcels:
     assert listing.table is not None
     regions = [int(number) for number in np.unique(atlas.regions.data.round()) if number]
     by_name = _by_name(names, regions, atlas)
-    by_number = _by_number(names, listing.table.columns, regions)
-    # A table of names that fits some columns says that their numbers mean something else.
-    found = by_name or by_number
+    # Names that fit some columns, or hold numbers of their own, leave a column's number in doubt.
+    in_doubt = by_name or _numbered_otherwise(atlas)
+    found = by_name if in_doubt else _by_number(names, listing.table.columns, regions)
     if unmatched := [name for name in names if name not in found]:
         raise InputError(
             f"{listing.origin}: the columns {some(unmatched, 4)} cannot be matched to the atlas's "
@@ -38,12 +37,24 @@ def parcels(names: list[str], listing: Listing, atlas: Atlas) -> Parcels:
     return Parcels.of(names, [found[name] for name in names], atlas.regions)
 
 
+def _letters(name: str) -> str:
+    """R and MATLAB respell the punctuation in a column's name."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _numbered_otherwise(atlas: Atlas) -> bool:
+    """Its names are one series, such as Area 17, whose numbers are not their regions'."""
+    parts = {n: found for n, name in atlas.names.items() if (found := NUMBERED.fullmatch(name))}
+    is_series = len(parts) > len(atlas.names) / 2 and len({part[1] for part in parts.values()}) == 1
+    return is_series and any(int(part[2]) != number for number, part in parts.items())
+
+
 def _by_name(names: list[str], regions: list[int], atlas: Atlas) -> dict[str, int]:
     """A name that two regions or two columns share, as hemispheres may, matches none."""
-    keys = {number: column_key(atlas.names[number]) for number in regions if number in atlas.names}
-    of_regions, of_columns = Counter(keys.values()), Counter(map(column_key, names))
+    keys = {number: _letters(atlas.names[number]) for number in regions if number in atlas.names}
+    of_regions, of_columns = Counter(keys.values()), Counter(map(_letters, names))
     number_of = {key: n for n, key in keys.items() if of_regions[key] == of_columns[key] == 1}
-    return {name: number_of[column_key(name)] for name in names if column_key(name) in number_of}
+    return {name: number_of[_letters(name)] for name in names if _letters(name) in number_of}
 
 
 def _by_number(names: list[str], header: list[str], regions: list[int]) -> dict[str, int]:

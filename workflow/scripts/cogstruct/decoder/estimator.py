@@ -117,27 +117,31 @@ class Decoder(BaseEstimator):
         return fit
 
     @property
+    def _trained(self) -> Trained:
+        check_is_fitted(self)
+        return self.trained_
+
+    @property
     def classes_(self) -> np.ndarray:
-        if (classes := self.trained_.predictor.classes) is None:
+        if (classes := self._trained.predictor.classes) is None:
             raise AttributeError("A model of a target has no classes_.")
         return classes
 
     @property
     def topic_names_(self) -> list[str]:
-        return list(self.trained_.predictor.topic_names)
+        return list(self._trained.predictor.topic_names)
 
     @property
     def voxel_size_(self) -> float | None:
-        return self.trained_.space.voxel_size
+        return self._trained.space.voxel_size
 
     @property
     def maps_(self) -> dict[str, Any]:
-        return {kind: self.trained_.space.paint(maps) for kind, maps in self.trained_.maps.items()}
+        return {kind: self._trained.space.paint(maps) for kind, maps in self._trained.maps.items()}
 
     def decode(self, X: Any, dof: float | None = None) -> pd.DataFrame:
         """The table of ``cogstruct decode``: a row per map, with its flags."""
-        check_is_fitted(self)
-        return self.trained_.decode(X, dof)
+        return self._trained.decode(X, dof)
 
     def decode_file(self, path: str | Path, dof: float | None = None) -> list[Any]:
         """The rows of ``decode``, as dicts."""
@@ -148,7 +152,7 @@ class Decoder(BaseEstimator):
 
     @available_if(lambda self: self._kind() != "target")
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Maps × ``classes_``, for classes that are equally common."""
+        """Maps × ``classes_``. Those of named models are for equally common classes."""
         return self._trusted(X)[[f"p_{name}" for name in self.classes_]].to_numpy()
 
     def score(self, X: Any, y: Any) -> float:
@@ -157,14 +161,13 @@ class Decoder(BaseEstimator):
         return (r2_score if self._kind() == "target" else accuracy_score)(y, predicted)
 
     def save(self, path: str | Path) -> None:
-        check_is_fitted(self)
         name = self.model if isinstance(self.model, str) else type(self.model).__name__
-        if isinstance(self.trained_.predictor, Foreign):
+        if isinstance(self._trained.predictor, Foreign):
             raise InputError(
                 f"A {name} cannot be saved without pickle, which model files do not use. Fit one "
                 f"of cogstruct's estimators, or one of {', '.join(MODELS)}."
             )
-        file.write(Path(path).expanduser(), name, self.trained_)
+        file.write(Path(path).expanduser(), name, self._trained)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

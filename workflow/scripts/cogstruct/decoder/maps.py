@@ -69,20 +69,24 @@ def load_maps(
     source = Source(given, mask=mask, folds=None, needs_subjects=needs_subjects, **columns)
     if like is None:
         settings = {"voxel_size": 8 if voxel_size is None else voxel_size, "resampler": resampler}
-        return _with_own_mask(source, Settings.parse(settings, "parameter"))
+        return _with_own_mask(source, Settings.parse(settings, "parameter"), table)
     if not isinstance(like, Maps):
         raise InputError(f"like is a {type(like).__name__}. Give what load_maps returned.")
-    if mask is not None or voxel_size not in (None, like.space.voxel_size):
-        raise InputError("like settles the mask and the voxel size. Give neither beside it.")
+    if (
+        mask is not None
+        or voxel_size not in (None, like.space.voxel_size)
+        or source.zeros not in ("auto", like.space.zeros)
+    ):
+        raise InputError("like settles mask, voxel_size and zeros. Leave them out.")
     listing = list_maps(source)
     rows = read_entries(listing.entries, listing.problems, like.space, like.standard)
     flags = ["; ".join(row.flags) for row in rows]
     warn_of([row.image for row in rows], flags)
-    table = _joined(*tables_of(listing, listing.entries)).assign(flags=flags)
+    table = _joined(*tables_of(listing, listing.entries), table).assign(flags=flags)
     return replace(like, values=np.array([row.values for row in rows]), table=table)
 
 
-def _with_own_mask(source: Source, settings: Settings) -> Maps:
+def _with_own_mask(source: Source, settings: Settings, given: Any) -> Maps:
     study = audit(source)
     design, rows = Design.of(study), np.argsort(study.table["row"].to_numpy(), kind="stable")
     with TemporaryDirectory() as folder:
@@ -90,15 +94,19 @@ def _with_own_mask(source: Source, settings: Settings) -> Maps:
         view = View(design, read_stacks(folder)[0], design.training_rows(ALL))
         values = view.take(rows)
     assert isinstance(view.space, Voxels)
-    table = _joined(study.table, study.others).iloc[rows].reset_index(drop=True)
-    return Maps(values, table, view.space, study.standard)
+    table, others = (part.iloc[rows].reset_index(drop=True) for part in (study.table, study.others))
+    return Maps(values, _joined(table, others, given), view.space, study.standard)
 
 
-def _joined(table: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """Without a subject or an outcome that was not given."""
+def _joined(table: pd.DataFrame, others: pd.DataFrame, given: Any) -> pd.DataFrame:
+    """Without a subject or an outcome that was not given. A DataFrame keeps its index and types."""
     blank = [name for name in ("subject", "label") if name in table and (table[name] == "").all()]
-    others = others.drop(columns=table.columns, errors="ignore")
-    for name in others:
+    table, others = table.drop(columns=blank), others.drop(columns=table.columns, errors="ignore")
+    if isinstance(given, pd.DataFrame):
+        own = {name: given[name].array for name in others if name in given}
+        return table.join(others).assign(**own).set_axis(given.index)
+    for name, texts in others.items():
         with suppress(ValueError):
-            others[name] = pd.to_numeric(others[name])
-    return table.drop(columns=blank).join(others)
+            if not texts.str.match(r"0\d").any():  # 007 is a name
+                others[name] = pd.to_numeric(texts)
+    return table.join(others)

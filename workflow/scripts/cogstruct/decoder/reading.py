@@ -10,11 +10,11 @@ import numpy as np
 from cogstruct.audit.measures import measure_alone
 from cogstruct.audit.standard import Standard
 from cogstruct.data.features import read_features
-from cogstruct.data.given import as_list, as_table, image_table, is_image
+from cogstruct.data.given import as_list, as_numbers, as_table, image_table, is_image, is_path
 from cogstruct.data.images.file import ImageFile, name_of
 from cogstruct.data.listing import Entry
 from cogstruct.data.source import Source
-from cogstruct.data.spreadsheet import column_key
+from cogstruct.data.spreadsheet import clean, column_key
 from cogstruct.data.survey import list_maps
 from cogstruct.errors import InputError, some
 from cogstruct.spaces.space import Space
@@ -41,7 +41,10 @@ def read_rows_like(
     )
     for entry in listing.entries:
         entry.dof = dof if entry.dof is None else entry.dof
-        entry.place = entry.place if table is maps else ""
+        if table is not maps:  # there is no row to point to, and a name stays as it was spelt
+            entry.place, typed = "", table["image"][entry.row]
+            if is_path(typed):
+                entry.image = entry.image.replace(clean(str(typed)), str(typed), 1)
     return read_entries(listing.entries, listing.problems, space, standard)
 
 
@@ -87,7 +90,7 @@ def _feature_rows(tables: list[Any], space: Space) -> list[Row]:
                     f"{name_of(table)} is an image, but this model was trained on a feature table. "
                     f"Give a table with the columns {some(space.column_names, 3)}."
                 )
-            names, values = read_features(as_table(table), space.column_names)
+            names, values = read_features(as_table(as_numbers(table)), space.column_names)
             rows += [Row(name, row, []) for name, row in zip(names, values, strict=True)]
         except InputError as error:
             problems += error.problems

@@ -14,5 +14,5 @@ def class_means(
 ) -> np.ndarray:
     """Classes × columns. Of given ``classes``, one with no map gets zeros."""
     classes = np.unique(labels) if classes is None else classes
-    members = (labels == classes[:, None]).astype(values.dtype)
+    members = (labels[:, None] == classes).T.astype(values.dtype)
     return members / np.maximum(members.sum(axis=1, keepdims=True), 1) @ values

@@ -1,11 +1,13 @@
 """Any scikit-learn estimator as a model. It can predict, but only pickle could save it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from cogstruct.models.predictor import Predictor, as_scores
 from cogstruct.models.registry import LABEL, MODELS, TARGET
@@ -44,13 +46,22 @@ def is_calibrated(estimator: Any) -> bool:
 def fit_estimator(estimator: Any, training: Training) -> Fit:
     """cogstruct's own estimators know how to use a ``Training``, and give a fit that is saved."""
     estimator = clone(estimator)
-    if estimator.get_params().get("random_state", 0) is None:
-        estimator.set_params(random_state=training.seed)
+    for key, value in estimator.get_params().items():  # also of the estimators within it
+        if key.endswith("random_state") and value is None:
+            estimator.set_params(**{key: training.seed})
+        elif key.endswith("decision_function_shape"):
+            estimator.set_params(**{key: "ovr"})
     if hasattr(estimator, "fit_to"):
         return estimator.fit_to(training)
-    people = {"groups": training.groups} if has_fit_parameter(estimator, "groups") else {}
-    estimator.fit(training.values, training.outcome, **people)
+    wanted = set()
+    # Some estimators cannot say what they take.
+    with config_context(enable_metadata_routing=True), suppress(NotImplementedError):
+        wanted = get_routing_for_object(estimator).consumes("fit", ["groups"])
+    with config_context(enable_metadata_routing=bool(wanted)):
+        estimator.fit(training.values, training.outcome, **dict.fromkeys(wanted, training.groups))
     weights = np.atleast_2d(getattr(estimator, "coef_", []))
+    if hasattr(estimator, "decision_function_shape") and len(weights) > 1:
+        weights = np.empty((0, 0))  # they are of pairs of classes
     if training.classes is not None and len(weights) == 1:
         weights = np.vstack([-weights, weights]) / 2
     maps = {"weights": weights} if weights.shape[1] == training.values.shape[1] else {}

@@ -33,7 +33,13 @@ class Parcels(Space):
         """``numbers`` are those of the named columns in the image of ``regions``."""
         native = common_grid([(regions.data.shape, regions.affine)])
         grid = native.at(max(FINEST, native.spacing.min()))
-        found, places = np.unique_inverse(nearest(regions, grid).round().astype(int))
+        coarse = nearest(regions, grid)
+        # A parcel that is thinner than a voxel would vanish.
+        lost = np.isin(regions.data, np.setdiff1d(numbers, coarse))
+        voxels = apply_affine(np.linalg.solve(grid.affine, regions.affine), np.argwhere(lost))
+        voxels = voxels.round().astype(int).clip(0, np.array(grid.shape) - 1)
+        coarse[tuple(voxels.T)] = regions.data[lost]
+        found, places = np.unique_inverse(coarse.round().astype(int))
         column_of = {number: column for column, number in enumerate(numbers, 1)}
         lookup = np.array([column_of.get(number, 0) for number in found], np.int32)
         return cls(names, lookup[places], grid.affine)

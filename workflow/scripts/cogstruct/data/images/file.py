@@ -78,7 +78,10 @@ class ImageFile:
         self.contents = contents(image.header, self.n_volumes)
 
     def __enter__(self) -> Self:
-        self._values = proxy = self._image.dataobj
+        # nilearn's get_data and nibabel's get_fdata hand out a cache, which the caller may edit.
+        caches = (getattr(self._image, name, None) for name in ("_data_cache", "_fdata_cache"))
+        self._values = proxy = next((c for c in caches if c is not None), self._image.dataobj)
+        self._scaling = getattr(proxy, "scaling", None)  # AFNI has one per volume.
         self._stream: Any = BytesIO()  # stays empty for values in memory
         if isinstance(getattr(proxy, "file_like", None), str):
             with self._reading():
@@ -136,8 +139,8 @@ class ImageFile:
         with self._reading(), np.errstate(over="ignore", invalid="ignore"):
             stored = np.asarray(self._values[index], dtype=np.float32)
         proxy = self._image.dataobj
-        if (factors := getattr(proxy, "scaling", None)) is not None:  # AFNI has one per volume.
-            stored = stored * np.float32(factors[volume])
+        if self._scaling is not None:
+            stored = stored * np.float32(self._scaling[volume])
         elif getattr(proxy, "inter", 0) and proxy.dtype.kind != "f":  # No integer may stand for 0.
             stored = np.where(np.abs(stored) <= abs(proxy.slope) / 2, np.float32(0), stored)
         return np.ascontiguousarray(nib.apply_orientation(stored, self._to_las))

@@ -15,7 +15,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from cogstruct.audit.standard import Standard
 from cogstruct.decoder import file
-from cogstruct.decoder.fitting import tuned
 from cogstruct.decoder.novelty import Novelty
 from cogstruct.decoder.reading import warn_of
 from cogstruct.decoder.trained import Trained
@@ -97,6 +96,8 @@ class Decoder(BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """``X`` is paths, images, or a DataFrame of those or of features; ``groups``, people."""
+        from cogstruct.decoder.fitting import tuned  # slow to import, and of no use to decoding
+
         found = tuned(X, y, groups, **self.get_params(deep=False))
         self.fit_choice(found.tuning, found.learner, found.choice, found.study.standard)
         self.notes_ = found.study.notes

@@ -16,7 +16,7 @@ dependencies:
   - pandas=3.0.6
   - pooch=1.9.0
   - pydantic=2.14.1
-  - pyyaml=6.0.5
+  - pyyaml=6.0.3
   - scikit-learn=1.9.1
   - scipy=1.17.1
   - threadpoolctl=3.7.0

@@ -8,13 +8,16 @@ import pytest
 from cogstruct import Decoder, archive
 from cogstruct.decoder.file import FORMAT_VERSION
 from cogstruct.models.predictor import Predictor
+from cogstruct.models.registry import MODELS
 from cogstruct.spaces.space import Space
 from saved_models import FIXTURES, KINDS, answers, fitted
 from saved_studies import signed_map
-from toy_maps import refusal, save
+from toy_maps import SHAPE, refusal, save, toy_map
 
 CURRENT = FIXTURES / f"format-{FORMAT_VERSION}"
 CONCEPT = CURRENT / "lesion-classes/concept.npz"
+STUDY_OF = {"label": "masked", "target": "lesions"}
+EVERY_MODEL = [(STUDY_OF[kind], name) for name, model in MODELS.items() for kind in model.outcomes]
 
 
 def each_fixture(pattern):
@@ -62,7 +65,22 @@ def test_every_model_of_the_older_formats_gives_its_answer_and_its_maps(file, tm
         assert np.corrcoef(maps, planted)[:-3, -3:].max(axis=1).min() > 0.4
 
 
-@pytest.mark.parametrize(("study", "model"), KINDS)
+@pytest.mark.parametrize(
+    ("flag", "data"),
+    [
+        ("", signed_map(100)),
+        ("other scale", 10 * signed_map(100)),
+        ("little coverage", signed_map(100) * (np.indices(SHAPE)[0] < 8)),
+        ("poor fit", 2 * toy_map(100)),
+    ],
+)
+def test_a_map_unlike_the_training_maps_is_flagged(flag, data, tmp_path):
+    decoder = Decoder.load(FIXTURES / "format-2/concept-label.npz")
+    [row] = decoder.decode_file(save(tmp_path / "new.nii", data))
+    assert row["flags"] == flag
+
+
+@pytest.mark.parametrize(("study", "model"), sorted({*KINDS, *EVERY_MODEL}))
 def test_a_saved_model_is_the_fitted_one(study, model, tmp_path):
     (decoder := fitted(study, model, tmp_path)).save(tmp_path / "model.npz")
     loaded = Decoder.load(tmp_path / "model.npz")

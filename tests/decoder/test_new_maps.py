@@ -43,9 +43,6 @@ def test_each_volume_gets_a_row_and_one_can_be_picked(model, tmp_path):
 @pytest.mark.parametrize(
     ("flag", "data", "move"),
     [
-        ("other scale", 10 * A, np.eye(4)),
-        ("little coverage", A * (np.indices(SHAPE)[0] < 8), np.eye(4)),
-        ("poor fit", toy_map(500), np.eye(4)),
         ("opposite sign", -A, np.eye(4)),
         ("constant", BRAIN.astype(np.float32), np.eye(4)),
         ("constant", np.ones(SHAPE), np.eye(4)),
@@ -94,9 +91,7 @@ def test_a_map_on_another_grid_and_in_any_batch_gets_the_same_answer(model, tmp_
     mirror = np.array([[-1, 0, 0, 16], [0, 1, 0, -2], [0, 0, 1, -2], [0, 0, 0, 1]])
     turned = save(tmp_path / "turned.nii", np.pad(A, 2)[::-1], AFFINE @ mirror)
     loud = save(tmp_path / "loud.nii", 100 * B)
-    [plain], [_, other, _] = rows(save(tmp_path / "plain.nii", A)), rows(loud, turned, loud)
-    assert (other[0], other[-1]) == (plain[0], plain[-1])
-    assert float(other[1]) == pytest.approx(float(plain[1]), abs=1e-6)
+    assert rows(save(tmp_path / "plain.nii", A)) == rows(loud, turned, loud)[1:2]
 
 
 def test_every_file_that_cannot_be_read_is_named(model, tmp_path):

@@ -1,10 +1,11 @@
 """What the regressor and the classifier share: scaling, the search, and the fitted prior."""
 
 from collections.abc import Iterable
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from cogstruct.models.arrays import validate
@@ -129,8 +130,8 @@ class BSL(BaseEstimator):
             folds = inner_splits(y, kind, groups, n_folds, self.random_state or 0)
             trials = []
             for structured in sorted({False, self.structured_}):
-                trial = clone(self)
-                trial.structured_, trial.spread_ = structured, 1.0
+                trial = copy(self)
+                trial.structured_ = structured
                 calibration, loss = self._calibrate(
                     (trial._fit(X[a], y[a]), X[b], y[b]) for a, b in folds
                 )

@@ -39,7 +39,6 @@ class BSLClassifier(ClassifierMixin, BSL):
         """Where classes separate, Laplace's mode lies far too near 0 for its variance."""
         scores, members = [], []
         for fit, X, y in fits:
-            fit.bias_ = np.zeros(len(fit.classes_))  # what is to be found here
             known = fit.classes_[:, None] == self.classes_
             scores.append(np.log(fit._predictor().averaged(X) @ known + 1e-9))
             members.append(y[:, None] == self.classes_)

@@ -23,7 +23,7 @@ class BSLRegressor(RegressorMixin, BSL):
         return self._fit_validated(X, y.astype(float), groups)
 
     def _calibrate(self, fits: Fits) -> tuple[dict[str, Any], float]:
-        truth, mean, sd = np.hstack([(y, *fit.predict(X, return_std=True)) for fit, X, y in fits])
+        truth, mean, sd = np.hstack([(y, *fit._predictor().estimate(X)) for fit, X, y in fits])
         spread = float(np.sqrt(np.mean(((truth - mean) / sd) ** 2))) or 1.0
         return {"spread_": spread}, np.log(spread * sd).mean()
 

@@ -83,3 +83,10 @@ def test_a_parcel_thinner_than_that_is_still_painted():
     regions[3] = 2
     space = Parcels.of(["thick", "thin"], [1, 2], Volume(regions, np.diag([-1, 1, 1, 1])))
     assert np.unique(space.paint(np.array([[5.0, 6]])).get_fdata()).tolist() == [5, 6]
+
+
+def test_a_parcel_in_pieces_is_listed_once():
+    regions = np.array([1, 1, 1, 0, 2, 0, 1], float)[:, None, None]
+    space = Parcels.of(["split", "whole"], [1, 2], Volume(regions, np.diag([-2, 2, 2, 1])))
+    peaks = space.peaks(np.array([3.0, 2]), 1, None)
+    assert [(peak["region"], peak["volume_mm3"]) for peak in peaks] == [("split", 32), ("whole", 8)]

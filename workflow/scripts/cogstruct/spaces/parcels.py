@@ -1,19 +1,22 @@
 """A feature table's columns as regions of an atlas."""
 
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from nibabel import Nifti1Image
-from nibabel.affines import apply_affine
+from nibabel.affines import apply_affine, voxel_sizes
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from cogstruct.archive import record
 from cogstruct.spaces.features import Features
 from cogstruct.spaces.space import Space
 from cogstruct.spaces.volume.grid import common_grid
 from cogstruct.spaces.volume.image import Volume, to_image
-from cogstruct.spaces.volume.peaks import Atlas, clusters
+from cogstruct.spaces.volume.peaks import Atlas
 from cogstruct.spaces.volume.resample import nearest
 
 FINEST = 2.0  # mm; at 1 mm, a hundred painted topics would take 3 GB
@@ -62,16 +65,37 @@ class Parcels(Space):
     def peaks(
         self, values: np.ndarray, threshold: float, atlas: Atlas | None
     ) -> list[dict[str, Any]]:
-        """A parcel is flat, so its peak is put at its most central voxel."""
-        found = list(clusters(Volume(self._fill(values), self.affine), threshold))
-        for cluster in found:
-            voxel = apply_affine(np.linalg.inv(self.affine), [cluster[axis] for axis in "xyz"])
-            column = self.columns[tuple(voxel.round().astype(int))]
-            places = apply_affine(self.affine, np.argwhere(self.columns == column))
+        """A cluster is whole parcels that touch. Each is flat, so its peak is its central voxel."""
+        sizes = np.bincount(self.columns.ravel(), minlength=len(values) + 1)[1:]
+        found = []
+        for sign in (1, -1):
+            chosen = np.flatnonzero((sign * values > threshold) & (sizes > 0))
+            count, groups = connected_components(self._touching[chosen][:, chosen], directed=False)
+            found += [chosen[groups == group] for group in range(count)]
+        peaks = []
+        for members in sorted(found, key=lambda members: -abs(values[members]).max()):
+            top = members[abs(values[members]).argmax()]
+            places = apply_affine(self.affine, np.argwhere(self.columns == top + 1))
             centre = places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
-            named = atlas.name_at(centre, 0) if atlas and atlas.names else self.names[column - 1]
-            cluster.update(zip("xyz", centre.round(1), strict=True), region=named)
-        return found
+            peaks.append(
+                dict(zip("xyz", centre.round(1), strict=True))
+                | {
+                    "peak": values[top],
+                    "volume_mm3": round(sizes[members].sum() * voxel_sizes(self.affine).prod()),
+                    "region": atlas.name_at(centre, 0)
+                    if atlas and atlas.names
+                    else self.names[top],
+                }
+            )
+        return peaks
+
+    @cached_property
+    def _touching(self) -> csr_array:
+        """Columns × columns: whether two parcels share a face."""
+        slabs = [np.moveaxis(self.columns, axis, 0) for axis in range(3)]
+        pairs = np.hstack([np.array([slab[:-1].ravel(), slab[1:].ravel()]) for slab in slabs])
+        first, second = pairs[:, pairs.all(axis=0)] - 1
+        return csr_array((np.ones(len(first)), (first, second)), (len(self.names),) * 2)
 
     def _fill(self, values: np.ndarray) -> np.ndarray:
         return np.insert(values.T.astype(np.float32), 0, 0, axis=0)[self.columns]

@@ -7,7 +7,7 @@ VENV := .venv/installed
 BENCH := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m
 SLURM_OPTIONS ?=
 
-.PHONY: demo test lint bench bench-accuracy bench-scale check-conda check-slurm
+.PHONY: demo test lint literature bench bench-accuracy bench-scale check-conda check-slurm
 
 demo: $(VENV)
 	$(BIN)/snakemake --cores $(CORES)
@@ -22,6 +22,10 @@ lint: $(VENV)
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/snakefmt --check Snakefile workflow/rules
 	$(BIN)/snakemake --lint
+
+# Downloads the pinned corpus, unless CORPUS names a folder that holds it.
+literature: $(VENV)
+	$(BIN)/python -m cogstruct.literature $(if $(CORPUS),"$(CORPUS)")
 
 bench: $(VENV)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'

@@ -30,8 +30,8 @@ permutations: 999
 # --- The search. The preset supplies each value that is null.
 preset: quick # quick; full: the paper's grid; paper: its grid and its protocol, which flatters
 voxel_size: null # one size in mm, in place of the sweep
-voxel_sizes: null # the sweep. quick: 20, 10.59, 7.2; finer for a small mask. Else the paper's ten
-n_topics: null # quick: 10, 20, 40. Else 20, 40, 60, 80, 100
+voxel_sizes: null # the sweep. quick: 20, 10.59, 7.2; finer for part of the brain. Else the paper's ten
+n_topics: null # quick: 10, 20, 40. Else 20, 40, 60, 80, 100. Concept model: those that replicate
 c_grid: null # the topic classifiers' C. quick: 0.1 to 100. Else 0.001 to 1000
 restarts: null # quick: 2. Else 5
 
@@ -40,8 +40,10 @@ concept:
   smoothness: true
   sparsity: true
   symmetry: false # true pulls the hemispheres together, and so hides laterality
+  remainder: true # tell classes also by what the topics leave; accuracy is reported both ways
   named_topics: true # with an ontology: tie topics to its concepts
   concept_target: true # with an ontology: learn to predict a map's concepts
+  literature: true # and to use for that what papers report on each concept
 
 # --- The parts of BSL's prior (docs/bsl.md)
 bsl:

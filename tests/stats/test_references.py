@@ -7,9 +7,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from cogstruct.models.patterns import activation_patterns
+from cogstruct.models.reliability import RELIABLE, topic_reliability
 from cogstruct.stats.concept_prediction import auc
 from cogstruct.stats.ontology_score import ontology_score, ontology_table
-from cogstruct.stats.reliability import RELIABLE, topic_reliability
 
 rng = np.random.default_rng(0)
 ONTOLOGY = (rng.random((12, 4)) < 0.4).astype(int)

@@ -9,7 +9,7 @@ sys.path.insert(0, str(SCRIPTS))
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])))
 
 from cogstruct.config.workflow import Config, as_typed
-from cogstruct.models.registry import MODELS, starter, sweep_model
+from cogstruct.models.registry import MODELS, starter, sweep_models
 from cogstruct.run import costs
 from cogstruct.run.hooks import attach
 from cogstruct.run.imports import source_digest
@@ -34,6 +34,7 @@ ENVIRONMENT = str(ROOT / "envs/cogstruct.yaml")
 FOLDS = [str(fold + 1) for fold in range(CONFIG.folds)]
 TRAINED_ON_ONTOLOGY = PLAN.having("uses_ontology") if PLAN.has_ontology else []
 NAMING = [name for name in TRAINED_ON_ONTOLOGY if CONFIG.options(name).get("concept_target")]
+SWEEPING = [module for name in sweep_models(PLAN.outcome) for module in MODELS[name].modules]
 # A model that was trained on the ontology is not scored on recovering it.
 RECOVERING = [
     m for m in PLAN.having("topics") if PLAN.has_ontology and m not in TRAINED_ON_ONTOLOGY
@@ -110,7 +111,7 @@ def fold_inputs(split):
 
 def result_files():
     """What figures and page may show: this run's results, and none left by an earlier one."""
-    producers = [rules.audit, rules.scores, rules.permutation, rules.brain_maps]
+    producers = [rules.audit, rules.scores, rules.permutation, rules.brain_maps, rules.names]
     producers += only_if(RECOVERING, [rules.ontology_score])
     producers += only_if(NAMING, [rules.concept_prediction])
     files = [str(file) for producer in producers for file in producer.output]

@@ -14,7 +14,7 @@ rule unseen_concepts:
         mem_mb=memory(20),
         runtime=minutes(1),
     params:
-        search("n_topics", "own_counts", "c_grid", "restarts"),
+        search("n_topics", "c_grid", "restarts"),
         code=model_code("unseen_concepts.py"),
     script:
         "../scripts/unseen_concepts.py"

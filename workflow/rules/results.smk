@@ -96,3 +96,26 @@ rule brain_maps:
         code=code("brain_maps.py"),
     script:
         "../scripts/brain_maps.py"
+
+
+rule names:
+    """Suggest from the literature what each topic and pattern means."""
+    input:
+        study=out("work/study.npz"),
+        refits=each("work/refits/{model}.npz", model=PLAN.models),
+        ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),
+    output:
+        **tables("names"),
+        **only_if(PLAN.has_ontology, tables("matches")),
+    log:
+        out("logs/names.log"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(2),
+        runtime=minutes(0),
+    params:
+        code=code("names.py"),
+    script:
+        "../scripts/names.py"

@@ -36,6 +36,6 @@ rule voxel_size:
         runtime=minutes(0.2),
     params:
         fixed(**CONFIG.search()),
-        code=code("voxel_size.py", *MODELS[sweep_model(PLAN.outcome)].modules),
+        code=code("voxel_size.py", *SWEEPING),
     script:
         "../scripts/voxel_size.py"

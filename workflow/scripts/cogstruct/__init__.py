@@ -9,6 +9,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "Decoder": "decoder",
     "load_maps": "decoder.maps",
+    "name_maps": "literature.naming",
+    "phrase_map": "literature.naming",
+    "concept_priors": "literature.priors",
     "Discretizer": "models.topics.words",
     "LDA": "models.topics.lda",
     "DLDA": "models.topics.dlda",

@@ -58,6 +58,25 @@ def decode(model: str, maps: list[str], dof: float | None) -> None:
     print(to_tsv(Decoder.load(model).decode(maps, dof)), end="")
 
 
+def name(maps: list[str], top: int) -> None:
+    import pandas as pd
+
+    from cogstruct.literature.naming import leading_concepts, read_maps
+    from cogstruct.tables import to_tsv
+
+    rows = read_maps(maps)
+    names = pd.concat(
+        leading_concepts(rows, top), keys=[row.image for row in rows], names=["image"]
+    )
+    print(to_tsv(names.reset_index("image")), end="")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cogstruct", description=cogstruct.__doc__)
     parser.add_argument("--version", action="version", version=cogstruct.__version__)
@@ -93,4 +112,9 @@ def _parser() -> argparse.ArgumentParser:
         "maps", nargs="+", help="images, or FILE[N] for one volume; or feature tables"
     )
     decoding.add_argument("--dof", type=float, help="the maps hold t with these degrees of freedom")
+
+    naming = commands.add_parser("name", help="suggest from the literature what maps mean")
+    naming.set_defaults(action=name)
+    naming.add_argument("maps", nargs="+", help="images in MNI space, or FILE[N] for one volume")
+    naming.add_argument("--top", type=_count, default=5, help="concepts to print for each map")
     return parser

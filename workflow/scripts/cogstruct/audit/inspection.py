@@ -97,9 +97,9 @@ def _audit_images(source: Source, listing: Listing) -> Study:
     for one in maps:
         one.entry.dof = one.dof
     entries = [one.entry for one in maps]
-    images = ImageSet.of(entries, [(one.shape, one.affine) for one in maps], zeros, mask)
-    details = pd.DataFrame(map(_describe, maps))
-    return _study(listing, entries, details, images, Standard.of(maps, zeros))
+    standard, geometries = Standard.of(maps, zeros), [(one.shape, one.affine) for one in maps]
+    images = ImageSet.of(entries, geometries, zeros, mask, 1000 * standard.millilitres)
+    return _study(listing, entries, pd.DataFrame(map(_describe, maps)), images, standard)
 
 
 def _audit_features(source: Source, listing: Listing) -> Study:

@@ -133,5 +133,6 @@ class Settings(Section):
         search = {"protocol": self.protocol, "inner_folds": self.inner_folds, "seed": self.seed}
         if name and MODELS[name].topics:
             search |= {key: self.resolved(key) for key in ("n_topics", "c_grid", "restarts")}
-            search["own_counts"] = MODELS[name].own_counts and not self.n_topics
+            if MODELS[name].own_counts and not self.n_topics:
+                search["n_topics"] = [None]
         return search

@@ -16,7 +16,7 @@ from cogstruct.data.listing import Entry
 from cogstruct.data.stack import write_index
 from cogstruct.spaces.space import Space
 from cogstruct.spaces.volume.flirt import find_flirt, run_flirt
-from cogstruct.spaces.volume.grid import Grid, common_grid, sizes_for_mask, usable_sizes
+from cogstruct.spaces.volume.grid import Grid, common_grid, sizes_for_volume, usable_sizes
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.mask import search_regions
 from cogstruct.spaces.volume.regridding import Regridding
@@ -42,6 +42,7 @@ class ImageSet:
     geometries: list[tuple[tuple[int, ...], list[list[float]]]]
     zeros: str  # "missing" or "value"
     mask: tuple[np.ndarray, np.ndarray] | None  # the user's, and its affine
+    data_mm3: float  # the volume in which a typical map has data
 
     @classmethod
     def of(
@@ -50,12 +51,14 @@ class ImageSet:
         geometries: list[tuple[tuple[int, ...], np.ndarray]],
         zeros: str,
         mask: Volume | None,
+        data_mm3: float,
     ) -> Self:
         return cls(
             [(str(entry.path), entry.source, entry.volume, entry.dof) for entry in entries],
             [(shape, affine.tolist()) for shape, affine in geometries],
             zeros,
             (mask.data > 0, mask.affine) if mask else None,
+            data_mm3,
         )
 
     def read(self, row: int) -> Volume:
@@ -117,9 +120,11 @@ class ImageSet:
         native = common_grid((shape, np.array(affine)) for shape, affine in self.geometries)
         if only:
             sizes = [only]
-        elif self.mask and not exact:
-            inside, affine = self.mask
-            sizes = sizes_for_mask(sizes, native, float(inside.sum() * abs(np.linalg.det(affine))))
-        else:
+        elif exact:
             sizes = usable_sizes(sizes, native)
+        else:
+            volumes = [self.data_mm3 if self.zeros == "missing" else np.inf]
+            if self.mask:
+                volumes.append(float(self.mask[0].sum() * abs(np.linalg.det(self.mask[1]))))
+            sizes = sizes_for_volume(sizes, native, min(volumes))
         return [native.at(size) for size in sizes]

@@ -13,10 +13,10 @@ from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from cogstruct.audit.reading import warn_of
 from cogstruct.audit.standard import Standard
 from cogstruct.decoder import file
 from cogstruct.decoder.novelty import Novelty
-from cogstruct.decoder.reading import warn_of
 from cogstruct.decoder.trained import Trained
 from cogstruct.errors import InputError
 from cogstruct.models.foreign import Foreign, outcomes_of

@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from cogstruct import archive
+
+# A file may hold the records of any of these.
+from cogstruct.decoder import retired  # noqa: F401
 from cogstruct.decoder.migration import from_format_1_or_2
 from cogstruct.decoder.trained import Trained
 from cogstruct.errors import InputError
-
-# A file may hold the records of any of these.
 from cogstruct.models.bsl import predictor as _bsl  # noqa: F401
 from cogstruct.models.concepts import predictor as _concepts  # noqa: F401
 from cogstruct.models.registry import MODELS
@@ -15,7 +16,7 @@ from cogstruct.models.topics import predictor as _topics  # noqa: F401
 from cogstruct.spaces import features, parcels, voxels  # noqa: F401
 
 # Raise this when a record gains a field or a tag, so that older releases say why they cannot read.
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def write(path: str | Path, model: str, trained: Trained) -> None:

@@ -53,9 +53,9 @@ def tuned(
         if name and MODELS[name].regions and stack.space.lattice is None:
             raise InputError(f"{name} needs voxels, and cannot run on a feature table.")
         if others:
-            stack = chosen_stack(stacks, sweep(design, stacks, ALL, search))
+            stack = chosen_stack(stacks, sweep(design, stacks, ALL, search), name)
         tuning = Tuning(design, stack, ALL, search)
-    return Tuned(study, tuning, learner, best(tuning.validated(learner, name)))
+    return Tuned(study, tuning, learner, best(tuning.validated(learner)))
 
 
 def _learner(model: Any, settings: Settings) -> Learner:

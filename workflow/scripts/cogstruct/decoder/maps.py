@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.audit.inspection import audit
+from cogstruct.audit.reading import read_entries, warn_of
 from cogstruct.audit.standard import Standard
 from cogstruct.audit.study import tables_of
 from cogstruct.config.settings import Settings
@@ -18,7 +19,6 @@ from cogstruct.data.given import as_table, image_table, is_image
 from cogstruct.data.source import Source
 from cogstruct.data.stack import read_stacks
 from cogstruct.data.survey import list_maps
-from cogstruct.decoder.reading import read_entries, warn_of
 from cogstruct.errors import InputError
 from cogstruct.spaces.voxels import Voxels
 from cogstruct.validation.design import ALL, Design

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.archive import record
+from cogstruct.audit.reading import Row, read_rows_like
 from cogstruct.audit.standard import Standard
 from cogstruct.decoder.novelty import Novelty
-from cogstruct.decoder.reading import Row, read_rows_like
 from cogstruct.models.predictor import Predictor
 from cogstruct.spaces.space import Space
 from cogstruct.spaces.units import Units

@@ -49,3 +49,11 @@ def blind_splits(groups: np.ndarray, n_folds: int, seed: int) -> Splits:
     """Folds that ignore the outcome, and so treat true and permuted outcomes alike."""
     splitter = GroupKFold(min(n_folds, len(set(groups))), shuffle=True, random_state=seed)
     return list(splitter.split(groups, groups=groups))
+
+
+def halvings(
+    outcome: np.ndarray, kind: Kind, groups: np.ndarray, n_times: int, seed: int
+) -> Splits:
+    """Pairs of sets of maps that share no person."""
+    seeds = np.random.default_rng(seed).integers(2**31, size=n_times)
+    return [inner_splits(outcome, kind, groups, 2, int(each))[0] for each in seeds]

@@ -28,6 +28,10 @@ class Predictor:
         """Maps × ``topic_names``."""
         raise NotImplementedError
 
+    def topic_scores(self, values: np.ndarray) -> np.ndarray | None:
+        """``scores`` through the topics alone, from a model that also reads what they leave."""
+        return None
+
     def concepts(self, values: np.ndarray) -> np.ndarray:
         """Maps × ``concept_names``: the probability that each map involves each concept."""
         raise NotImplementedError

@@ -19,9 +19,10 @@ class Model(NamedTuple):
     baseline: bool = False
     sweep: Mapping[str, Any] | None = None  # its options where it chooses the voxel size
     topics: bool = False
-    own_counts: bool = False  # its module has ``topic_counts``
+    own_counts: bool = False  # finds its number of topics, unless it is given some
     starts: str = ""  # the module whose ``shared_starts`` one job runs for all that name it
-    self_tuning: bool = False  # one candidate and no topic count: needs no inner validation
+    self_tuning: bool = False  # one candidate: needs inner validation only for topic counts
+    fine: bool = False  # takes the finer of the two voxel sizes
     calibrated: bool = False  # gives its own probabilities or predictive SD
     regions: bool = False  # finds clusters, and so needs a lattice, and time cubic in the maps
     uses_ontology: bool = False
@@ -80,17 +81,21 @@ MODELS = {
         "Concept model",
         "concepts.candidates",
         LABEL,
-        "a supervised model of each map as a non-negative mixture of signed topic maps",
+        "a supervised model of each map as a sum of topic maps that tasks share",
         prose="the concept model",
         parts={
             "smoothness": True,
             "sparsity": True,
             "symmetry": False,
+            "remainder": True,
             "named_topics": True,
             "concept_target": True,
+            "literature": True,
         },
         topics=True,
         own_counts=True,
+        self_tuning=True,
+        fine=True,
         calibrated=True,
         uses_ontology=True,
     ),
@@ -111,14 +116,17 @@ MODELS = {
         "a one-vs-all linear SVM",
         baseline=True,
         sweep={"scalings": ["voxels"], "C": [0.1, 1.0, 10.0, 100.0]},
+        fine=True,
     ),
-    "logistic": Model("Logistic regression", "linear.logistic", LABEL, baseline=True),
+    "logistic": Model("Logistic regression", "linear.logistic", LABEL, baseline=True, fine=True),
     "shrinkage_lda": Model(
         "Shrinkage LDA",
         "linear.shrinkage_lda",
         LABEL,
         "shrinkage linear discriminant analysis",
         baseline=True,
+        sweep={"scalings": ["maps+voxels"]},
+        fine=True,
     ),
     "ridge": Model("Ridge", "linear.ridge", TARGET, baseline=True, sweep={}),
     "lasso": Model("Lasso", "linear.lasso", TARGET, baseline=True),
@@ -127,11 +135,9 @@ MODELS = {
 DEFAULT = "concept"
 
 
-def sweep_model(kind: str) -> str:
-    [name] = [
-        n for n, model in MODELS.items() if model.sweep is not None and kind in model.outcomes
-    ]
-    return name
+def sweep_models(kind: str) -> list[str]:
+    """The model that chooses the voxel size, and then any that chooses the finer one."""
+    return [n for n, model in MODELS.items() if model.sweep is not None and kind in model.outcomes]
 
 
 def starter(name: str) -> str:

@@ -1,7 +1,12 @@
 """Bringing voxels and maps to one scale."""
 
 import numpy as np
-from sklearn.preprocessing import normalize
+
+
+def unit(maps: np.ndarray) -> np.ndarray:
+    """Each row at length 1, or left at 0. scikit-learn's takes a second to import."""
+    lengths = np.linalg.norm(maps, axis=1, keepdims=True)
+    return maps / np.where(lengths > 0, lengths, 1)
 
 
 def floored(scales: np.ndarray, margin: float = 0.0) -> np.ndarray:
@@ -11,7 +16,7 @@ def floored(scales: np.ndarray, margin: float = 0.0) -> np.ndarray:
 
 def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of each row of ``first`` with each of ``second``."""
-    first, second = (normalize(maps - maps.mean(axis=1, keepdims=True)) for maps in (first, second))
+    first, second = (unit(maps - maps.mean(axis=1, keepdims=True)) for maps in (first, second))
     return first @ second.T
 
 
@@ -23,11 +28,16 @@ class Scaler:
 
     def __init__(self, values: np.ndarray, scaling: str) -> None:
         self.unit_norm = "maps" in scaling
-        values = normalize(values) if self.unit_norm else values
+        values = unit(values) if self.unit_norm else values
         self.mean = values.mean(axis=0)
         sd = values.std(axis=0)
         scale = floored(sd) if "voxels" in scaling else np.ones_like(sd)
         self.scale = scale * np.linalg.norm(sd / scale) if sd.any() else np.ones_like(sd)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return ((normalize(values) if self.unit_norm else values) - self.mean) / self.scale
+        return ((unit(values) if self.unit_norm else values) - self.mean) / self.scale
+
+
+def raised(values: np.ndarray) -> np.ndarray:
+    """What each map has above its median, at unit norm. Papers report where activity rises."""
+    return unit(np.maximum(values - np.median(values, axis=1, keepdims=True), 0))

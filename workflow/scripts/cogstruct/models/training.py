@@ -2,8 +2,6 @@
 
 A model's module has one entry point, ``candidates(training)``. It yields ``(settings, fit)`` for
 each setting worth validating, simplest first, since ties go to the first.
-
-A module may also define ``topic_counts(training)``, to use in place of the preset's.
 """
 
 from collections.abc import Iterator, Sequence
@@ -40,6 +38,7 @@ class Training:
     starts: Sequence[Any] = ()  # fits to go on from, where another job has made them
     options: Settings = field(default_factory=dict)  # the model's own part of the config
     ontology: pd.DataFrame | None = None
+    priors: np.ndarray | None = None  # its concepts × columns, from the literature
 
     @property
     def classes(self) -> np.ndarray | None:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cogstruct.models.registry import MODELS
+from cogstruct.models.registry import MODELS, sweep_models
 from cogstruct.report.results import Results, title
 from cogstruct.report.style import BLUE, COLOURS, GREY, canvas, look, room_for, short
 
@@ -31,34 +31,20 @@ def comparison(results: Results) -> Figure:
 
 def voxel_size(results: Results) -> Figure:
     figure, axes = canvas(4.4, 3.2)
-    for fold, rows in results.tables["voxel_size"].groupby("fold"):
-        if fold == "all":
-            axes.errorbar(
-                rows["voxel_size"],
-                rows["score"],
-                rows["se"],
-                fmt=".-",
-                color=BLUE,
-                label="all subjects, ± SE",
-            )
-        else:
-            label = (
-                "each fold's training subjects"
-                if fold == "1" and not results.protocol.pools_folds
-                else None
-            )
-            axes.plot(
-                rows["voxel_size"], rows["score"], color=GREY, alpha=0.4, linewidth=0.8, label=label
-            )
-    chosen = results.rows("voxel_size", selected=1)
-    axes.plot(
-        chosen["voxel_size"],
-        chosen["score"],
-        "o",
-        color=COLOURS[3],
-        fillstyle="none",
-        label="chosen",
-    )
+    sizes, kind = results.tables["voxel_size"], results.run["outcome"]
+    for model, prefix, colour in zip(sweep_models(kind), ("", "fine_"), COLOURS, strict=False):
+        score, whole = f"{prefix}score", results.rows("voxel_size", fold="all")
+        if sizes[score].isna().all():
+            continue
+        for _, rows in sizes[sizes["fold"] != "all"].groupby("fold"):
+            axes.plot(rows["voxel_size"], rows[score], color=colour, alpha=0.25, linewidth=0.8)
+        line = whole["voxel_size"], whole[score], whole[f"{prefix}se"]
+        axes.errorbar(*line, fmt=".-", color=colour, label=f"{title(model)}, ± SE")
+        chosen = sizes[sizes[f"{prefix}selected"] == 1]
+        label = None if prefix else "chosen"
+        axes.plot(chosen["voxel_size"], chosen[score], "ko", fillstyle="none", label=label)
+    if not results.protocol.pools_folds:
+        axes.plot([], color=GREY, alpha=0.4, linewidth=0.8, label="each fold's training subjects")
     axes.set(xlabel="Voxel size (mm)", ylabel=f"Validation {results.metric_name}")
     figure.legend(loc="outside upper center", ncols=2, fontsize=8)
     return figure
@@ -66,11 +52,12 @@ def voxel_size(results: Results) -> Figure:
 
 def topic_count(results: Results) -> Figure:
     figure, axes = canvas(5.6, 3.2)
-    scores = results.rows("scores", metric=results.metric).query("n_topics != 'selected'")
+    scores = results.by_topics()
+    scores = scores[(scores["n_topics"] != "selected") | ~scores["model"].duplicated(keep=False)]
     for index, (model, rows) in enumerate(scores.groupby("model", sort=False)):
-        axes.plot(
-            rows["n_topics"].astype(int), rows["value"], label=title(str(model)), **look(index)
-        )
+        own = results.rows("fits", model=model, selected=1)["n_topics"].astype(int).median()
+        scores.loc[rows.index, "n_topics"] = at = rows["n_topics"].replace("selected", f"{own:.0f}")
+        axes.plot(at.astype(int), rows["value"], label=title(str(model)), **look(index))
     if "baseline" in scores:
         best = results.headline().loc[scores["baseline"].iloc[0]]
         axes.axhline(best["value"], color=GREY, linestyle="--", label=title(best["model"]))

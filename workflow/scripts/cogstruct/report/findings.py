@@ -7,6 +7,7 @@ import pandas as pd
 
 from cogstruct.models.registry import MODELS
 from cogstruct.report.results import Results, title
+from cogstruct.stats.metrics import BY_TOPICS
 
 ALPHA = 0.05
 
@@ -140,7 +141,16 @@ def _topics(results: Results) -> Iterator[str]:
         yield (
             "Topics that come back in two disjoint halves of the subjects: "
             f"{int(topics['reliable'].sum())} of the {len(topics)} "
-            f"that {in_prose(model)} finds."
+            f"that {in_prose(model)} shows."
+        )
+    for model in filter(results.has_remainder, results.topic_models):
+        whole, alone = (results.headline(m + results.metric).loc[model] for m in ("", BY_TOPICS))
+        counts = results.rows("fits", model=model, selected=1)["n_topics"].astype(int)
+        span = " to ".join(map(str, sorted({counts.min(), counts.max()})))
+        yield (
+            f"The {span} topics that {in_prose(model)} kept in each fold carry "
+            f"{100 * alone['value']:.1f} of its {100 * whole['value']:.1f} points: alone, they "
+            f"reached {_score(results, alone)}. Its saved model adds a remainder for each class."
         )
 
 

@@ -3,12 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from cogstruct.models.registry import MODELS
+from cogstruct.models.reliability import FEWEST, MARGIN, N_HALVINGS, RELIABLE
+from cogstruct.report.findings import in_prose
 from cogstruct.report.results import Results
 
 REFERENCES = {
     "Blei et al., 2003": (
         "Blei, Ng and Jordan (2003). Latent Dirichlet allocation. Journal of Machine Learning"
         " Research 3, 993–1022."
+    ),
+    "Dockès et al., 2020": (
+        "Dockès et al. (2020). NeuroQuery, comprehensive meta-analysis of human brain mapping."
+        " eLife 9, e53385."
     ),
     "Haufe et al., 2014": (
         "Haufe et al. (2014). On the interpretation of weight vectors of linear models in"
@@ -95,6 +101,13 @@ def _data(results: Results) -> Iterator[str]:
             f"Of {_listed(sizes['voxel_size'].unique())} mm, each fold took the {choice} ({chosen}"
             " mm)."
         )
+        fine = [in_prose(name) for name in results.models if MODELS[name].fine]
+        if fine and sizes["fine_score"].notna().any():
+            chosen = _listed(sorted(set(sizes["voxel_size"][sizes["fine_selected"] == 1])), "or")
+            yield (
+                f"For {_listed(fine)}, it took the finest at which shrinkage LDA came within one"
+                f" standard error of its best ({chosen} mm)."
+            )
 
 
 def _models(results: Results) -> Iterator[str]:
@@ -119,8 +132,6 @@ def _models(results: Results) -> Iterator[str]:
             f" {_listed(config.n_topics)}{penalty}."
         )
     if results.concept_model:
-        counts = results.rows("tuning", model=results.concept_model)["n_topics"].unique()
-        yield f"The concept model's number of topics was chosen from {_listed(counts)}."
         yield from _concept_parts(results, results.concept_model)
     if results.region_model and (plain := _without_structure(results, results.region_model)):
         yield (
@@ -132,6 +143,16 @@ def _models(results: Results) -> Iterator[str]:
 
 
 def _concept_parts(results: Results, model: str) -> Iterator[str]:
+    if any(counts := results.rows("tuning", model=model)["n_topics"].unique()):
+        yield f"The concept model's number of topics was chosen from {_listed(counts)}."
+    else:
+        yield (
+            "The concept model kept the topics that correlated at least"
+            f" {RELIABLE + MARGIN:g} between halves of the training subjects, and no fewer than"
+            f" {FEWEST}. Their reliability was then measured on other splits of the same subjects."
+        )
+    if results.has_remainder(model):
+        yield "It classified by its topics and a remainder for each class, and by its topics alone."
     on = [part for part, used in results.config.options(model).items() if used]
     shapes = ("smoothness", "sparsity", "symmetry") if results.resampled else ("sparsity",)
     if tuned := [part for part in on if part in shapes]:
@@ -142,6 +163,8 @@ def _concept_parts(results: Results, model: str) -> Iterator[str]:
     uses = {"named_topics": "to name topics", "concept_target": "as a target"}
     if results.has_ontology and (used := [uses[part] for part in on if part in uses]):
         yield f"It used the ontology {_listed(used)}."
+    if results.paints and "concepts" in results.tables and "literature" in on:
+        yield "Published peaks (Dockès et al., 2020) served as a prior on each concept's map."
 
 
 def _without_structure(results: Results, model: str) -> str:
@@ -163,8 +186,13 @@ def _statistics(results: Results) -> Iterator[str]:
         f" {' and as many '.join(tested)}. The largest correlation in each permutation set a"
         f" family-wise threshold (Nichols and Holmes, 2002); all other maps are descriptive."
         f"{shared} Reliability is the correlation between fits to two disjoint halves of the"
-        " subjects."
+        f" subjects, averaged over {N_HALVINGS} splits."
     )
+    if len(results.tables["names"]):
+        yield (
+            "Names for topics and patterns were suggested by their likeness to concept maps"
+            " learned from the NeuroQuery corpus (Dockès et al., 2020)."
+        )
     if "patterns" in set(results.tables["maps"]["kind"]):
         yield "Decoder weights were also turned into activation patterns (Haufe et al., 2014)."
 

@@ -1,9 +1,11 @@
 """A run's tables and maps, as the figures and the page read them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +14,7 @@ from nibabel import Nifti1Image
 from cogstruct.config.workflow import Config
 from cogstruct.models.registry import MODELS
 from cogstruct.report.style import is_legible
+from cogstruct.stats.metrics import BY_TOPICS
 from cogstruct.tables import read_table
 from cogstruct.validation.protocol import PROTOCOLS
 
@@ -29,6 +32,7 @@ KIND_TITLES = {
     "prior_variance": "prior variance of the clusters",
     "significant": "significant {unit}s",
 }
+SUGGESTED = 4
 NAMES = ("label", "truth", "predicted", "name")
 
 
@@ -89,10 +93,29 @@ class Results:
             str(self.headline()["value"][self.topic_models].idxmax()) if self.topic_models else None
         )
 
-    def grid(self) -> tuple[float, int]:
-        """The voxel size and count of the models that were fitted to all maps."""
-        [row] = self.rows("voxel_size", fold="all", selected=1).to_dict("records")
-        return row["voxel_size"], row["n_voxels"]
+    def by_topics(self, metric: str | None = None) -> pd.DataFrame:
+        """The topic models' scores, without any remainder."""
+        metric = metric or self.metric
+        alone, whole = (self.rows("scores", metric=name) for name in (BY_TOPICS + metric, metric))
+        rows = pd.concat([alone, whole]).drop_duplicates(["model", "n_topics"]).sort_index()
+        return rows[rows["model"].isin(self.topic_models)]
+
+    def has_remainder(self, model: str) -> bool:
+        return bool(self.config.options(model).get("remainder"))
+
+    def grids(self) -> dict[tuple[int, float], list[str]]:
+        """The count and size of the voxels of fits to all maps, and the models that have them."""
+        found = defaultdict(list)
+        for model in self.models:
+            size = self.rows("fits", model=model, fold="all")["voxel_size"].item()
+            count = self.rows("voxel_size", fold="all", voxel_size=size)["n_voxels"].iloc[0]
+            found[count, size].append(model)
+        return found
+
+    def suggestions(self, model: str, volume: int) -> list[dict[str, Any]]:
+        """The literature's leading concepts for a map; none if it resembles nothing."""
+        rows = self.rows("names", model=model, volume=volume, flags="")
+        return rows.head(SUGGESTED).to_dict("records")
 
     def volumes(self, model: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
         """Maps × x × y × z, and the affine."""

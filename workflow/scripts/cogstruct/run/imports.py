@@ -18,7 +18,7 @@ def source_digest(script: Path, *modules: str, folder: str | None = None) -> str
         path = PACKAGE.parent.joinpath(*pending.pop().split("."))
         file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
         if file not in found and file.is_file():
-            found.add(file)
+            found.update(filter(Path.is_file, (file, file.with_suffix(".npz"))))  # with its data
             pending += _imports(file)
     return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(found))).hexdigest()[:16]
 

@@ -10,7 +10,8 @@ from cogstruct.validation.voxel_size import chosen_stack
 
 
 def fit_inputs(job: Any) -> tuple[Design, Stack, Search]:
-    stack = chosen_stack(read_stacks(job.input.stacks), archive.load(job.input.sweep))
+    sizes = archive.load(job.input.sweep)
+    stack = chosen_stack(read_stacks(job.input.stacks), sizes, job.wildcards.model)
     ontology = job.input.get("training_ontology")
     search = Search(**job.params[0], ontology=archive.load(ontology) if ontology else None)
     return archive.load(job.input.design), stack, search

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogstruct.models.reliability import RELIABLE
 from cogstruct.spaces.volume.peaks import Atlas
 from cogstruct.stats.map_set import MapSet
-from cogstruct.stats.reliability import RELIABLE
 
 DESCRIPTIVE_PEAKS = 8
 PEAK_COLUMNS = [
@@ -28,11 +28,16 @@ PEAK_COLUMNS = [
 
 
 def write_maps(folder: Path, map_sets: Sequence[MapSet]) -> None:
+    """The mask is the first set's. A model at another voxel size gets one of its own."""
+    masks = {"mask": (first := map_sets[0].space)}
     for found in map_sets:
         for kind, maps in found.maps.items():
             found.space.write(maps, folder, f"{found.model}_{kind}")
-    if (space := map_sets[0].space).paints:
-        space.paint(np.ones((1, space.n_columns))).to_filename(folder / space.file_name("mask"))
+        if found.reliability and found.space.voxel_size != first.voxel_size:
+            masks[f"{found.model}_mask"] = found.space
+    for stem, space in masks.items():
+        if space.paints:
+            space.paint(np.ones((1, space.n_columns))).to_filename(folder / space.file_name(stem))
 
 
 def index_table(map_sets: Sequence[MapSet]) -> pd.DataFrame:

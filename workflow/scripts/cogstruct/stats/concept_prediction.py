@@ -93,8 +93,8 @@ def _turn(names: np.ndarray, fold: int, n_folds: int) -> np.ndarray:
 def _from_maps(
     model: str, training: Training, splits: Splits, new: np.ndarray, present: np.ndarray
 ) -> dict[str, np.ndarray]:
-    most_topics = Trial(MODELS[model].load().topic_counts(training)[-1])
-    predictor, ridges = Learner.named(model).fit(training, most_topics).predictor, []
+    # Concepts are read from the whole map, so the fewest topics will do.
+    predictor, ridges = Learner.named(model).fit(training, Trial(2)).predictor, []
     for scaling in ("voxels", "maps+voxels"):
         scaler = Scaler(training.values, scaling)
         coordinates, basis = row_space(scaler(training.values))

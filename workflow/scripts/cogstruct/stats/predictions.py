@@ -28,7 +28,7 @@ def prediction_table(judged: Sequence[Judged], design: Design) -> pd.DataFrame:
             "truth": design.outcome[rows],
             "predicted": trial.response.predicted,
         }
-        parts.append(_whole(pd.DataFrame(columns | trial.response.uncertainty())))
+        parts.append(_whole(pd.DataFrame(columns | trial.response.held_out_columns())))
     return pd.concat(parts, ignore_index=True)
 
 

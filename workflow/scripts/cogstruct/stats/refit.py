@@ -10,9 +10,9 @@ from cogstruct.data.stack import Stack
 from cogstruct.decoder import Decoder
 from cogstruct.models.classes import class_means
 from cogstruct.models.patterns import maps_of
+from cogstruct.models.reliability import N_HALVINGS, reliability
 from cogstruct.models.training import Fit
 from cogstruct.stats.map_set import MapSet
-from cogstruct.stats.reliability import reliability
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.selection import FoldTrials
 from cogstruct.validation.trials import Learner, Trial
@@ -31,12 +31,16 @@ def refit(
         Tuning(design, stack, ALL, search),
     )
     fit, training = decoder.fit_choice(tuning, learner, choice, standard), tuning.training
-    parts = (training.subset(rows, restarts=1) for rows in design.halves(search.seed))
-    first, second = (maps_of(learner.fit(part, choice), part.values) for part in parts)
+    # Where only the topics that replicate were kept, each half offers all that it has.
+    tried = replace(choice, n_topics=fit.diagnostics.get("topics_tried", choice.n_topics))
+
+    def maps_in(rows: np.ndarray) -> dict[str, np.ndarray]:
+        half = training.subset(rows, restarts=1)
+        return maps_of(learner.fit(half, tried), half.values)
+
+    halves = ((maps_in(a), maps_in(b)) for a, b in design.halvings(N_HALVINGS, search.seed))
     maps, names = decoder.trained_.maps, decoder.topic_names_ or design.output_names
-    found = MapSet(
-        name, training.space, names, maps, reliability(maps, first, second), [*fit.clusters]
-    )
+    found = MapSet(name, training.space, names, maps, reliability(maps, halves), [*fit.clusters])
     if decoder.topic_names_:
         proportions = fit.predictor.proportions(training.values)
         found = replace(found, proportions=proportions, embedding=_embed(proportions, search.seed))

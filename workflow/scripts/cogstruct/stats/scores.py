@@ -8,7 +8,7 @@ import pandas as pd
 from cogstruct.models.classes import balance
 from cogstruct.models.registry import MODELS
 from cogstruct.stats.intervals import Jackknife
-from cogstruct.stats.metrics import classification_metrics, mean_of, regression_metrics
+from cogstruct.stats.metrics import BY_TOPICS, classification_metrics, mean_of, regression_metrics
 
 SELECTED = "selected"
 SHARES = ("accuracy", "balanced_accuracy", "coverage")
@@ -26,17 +26,20 @@ def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
             )
             per_fold = pd.Series([metric.on(folds == fold) for fold in np.unique(folds)])
             per_fold = per_fold[np.isfinite(per_fold)]
-            low, high = _interval(jackknife, name, values, rows["truth"].to_numpy())
+            low, high = _interval(jackknife, _plain(name), values, rows["truth"].to_numpy())
             scores.append(
                 (model, n_topics, name, values[0], per_fold.std(), low, high, per_fold.mean())
             )
     columns = ["model", "n_topics", "metric", "value", "sd", "low", "high", "fold_mean"]
     table = pd.DataFrame(scores, columns=columns)
-    table["chance"] = table["metric"].map(_chance(predictions))
+    table["chance"] = table["metric"].map(_plain).map(_chance(predictions))
     baseline = _best_baseline(table)
     if baseline is None:
         return table
-    gaps = [values - replicates[baseline, SELECTED, key[2]] for key, values in replicates.items()]
+    gaps = [
+        values - replicates[baseline, SELECTED, _plain(key[2])]
+        for key, values in replicates.items()
+    ]
     table["baseline"] = baseline
     table[["difference", "difference_low", "difference_high"]] = [
         (gap[0], *jackknife.interval(gap)) for gap in gaps
@@ -72,6 +75,10 @@ def _runs(predictions: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
         yield str(model), SELECTED, rows[rows["selected"] == 1]
         for n_topics, at_count in rows.groupby("n_topics"):
             yield str(model), str(n_topics), at_count
+
+
+def _plain(metric: str) -> str:
+    return metric.removeprefix(BY_TOPICS)
 
 
 def _jackknife(rows: pd.DataFrame) -> Jackknife:

@@ -9,7 +9,7 @@ import pandas as pd
 from cogstruct.archive import record
 from cogstruct.audit.study import Study
 from cogstruct.errors import InputError
-from cogstruct.models.folds import Kind, Splits, assign_folds, inner_splits, strata
+from cogstruct.models.folds import Kind, Splits, assign_folds, halvings, inner_splits, strata
 
 ALL = "all"  # the split that holds nothing out; the others are named by their held-out fold
 
@@ -94,6 +94,5 @@ class Design:
         """Positions within ``rows``."""
         return inner_splits(self.outcome[rows], self.kind, self.groups[rows], n_folds, seed)
 
-    def halves(self, seed: int) -> list[np.ndarray]:
-        """Two sets of maps that share no person."""
-        return [half for _, half in self.inner_splits(self.training_rows(ALL), 2, seed)]
+    def halvings(self, n_times: int, seed: int) -> Splits:
+        return halvings(self.outcome, self.kind, self.groups, n_times, seed)

@@ -19,6 +19,7 @@ Z_95 = 1.959964
 class ClassScores:
     classes: np.ndarray
     scores: np.ndarray  # maps × classes
+    by_topics: np.ndarray | None = None  # the classes that its topics alone predict
 
     @property
     def predicted(self) -> np.ndarray:
@@ -31,15 +32,26 @@ class ClassScores:
     def uncertainty(self) -> dict[str, np.ndarray]:
         return {"confidence": self.probabilities.max(axis=1)}
 
+    def held_out_columns(self) -> dict[str, np.ndarray]:
+        alone = {} if self.by_topics is None else {"predicted_by_topics": self.by_topics}
+        return self.uncertainty() | alone
+
     def columns(self) -> dict[str, np.ndarray]:
         return dict(zip((f"p_{name}" for name in self.classes), self.probabilities.T, strict=True))
 
     def followed_by(self, others: Sequence[Self]) -> Self:
-        return replace(self, scores=np.vstack([part.scores for part in (self, *others)]))
+        parts = self, *others
+        by_topics = [part.by_topics for part in parts if part.by_topics is not None]
+        scores = np.vstack([part.scores for part in parts])
+        return type(self)(self.classes, scores, np.concatenate(by_topics) if by_topics else None)
 
     def merits(self, truth: np.ndarray, known: np.ndarray) -> np.ndarray:
-        """Per map, the term whose mean is balanced accuracy."""
-        hits, codes = self.predicted == truth, np.unique_inverse(truth).inverse_indices
+        """Per map, the term whose mean is balanced accuracy.
+
+        It is that of the topics alone, since a remainder does as well beside any number of them.
+        """
+        predicted = self.predicted if self.by_topics is None else self.by_topics
+        hits, codes = predicted == truth, np.unique_inverse(truth).inverse_indices
         recalls = np.bincount(codes, hits) / np.bincount(codes)
         # Only departures from a class's recall are weighted, so that the weights add no variance.
         return recalls.mean() + balance(truth) * (hits - recalls[codes])
@@ -62,6 +74,8 @@ class Estimates:
 
     def columns(self) -> dict[str, np.ndarray]:
         return {"sd": self.sd} | self.uncertainty()
+
+    held_out_columns = uncertainty
 
     def followed_by(self, others: Sequence[Self]) -> Self:
         parts = [(part.predicted, part.sd) for part in (self, *others)]
@@ -91,4 +105,6 @@ def respond(predictor: Predictor, values: np.ndarray, classes: np.ndarray | None
     # A small inner fold may lack a class, which then ranks last.
     scores = np.repeat(own.min(axis=1, keepdims=True) - 1e-6, len(classes), axis=1)
     scores[:, np.searchsorted(classes, predictor.classes)] = own
-    return ClassScores(classes, scores)
+    alone = predictor.topic_scores(values)
+    by_topics = None if alone is None else predictor.classes[alone.argmax(axis=1)]
+    return ClassScores(classes, scores, by_topics)

@@ -78,7 +78,7 @@ class Learner:
         ]
 
     def trials(self, training: Training, splits: Splits, starts: Starts) -> list[Trial]:
-        if self.self_tuning:
+        if self.self_tuning and training.n_topics is None:
             return [Trial()]
         return [scored.trial for scored in self.validate(training, splits, starts)]
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from cogstruct.data.stack import Stack
+from cogstruct.literature.priors import concept_priors
 from cogstruct.models.folds import Splits
 from cogstruct.models.registry import MODELS
 from cogstruct.models.training import Settings, Training
@@ -25,13 +26,15 @@ class Search:
     inner_folds: int = 3
     seed: int = 0
     n_topics: Sequence[int | None] = (None,)
-    own_counts: bool = False  # take the model's own topic counts in their place
     c_grid: Sequence[float] = (1.0,)
     restarts: int = 1
     options: Settings = field(default_factory=dict)
     ontology: pd.DataFrame | None = None
 
     def training(self, view: View) -> Training:
+        priors = None
+        if self.ontology is not None and view.space.paints:
+            priors = concept_priors(self.ontology, view.space)
         return view.training(
             c_grid=self.c_grid,
             restarts=self.restarts,
@@ -39,6 +42,7 @@ class Search:
             as_published=PROTOCOLS[self.protocol].as_published,
             options=self.options,
             ontology=self.ontology,
+            priors=priors,
         )
 
 
@@ -66,7 +70,7 @@ class Tuning:
     def starts(self, name: str) -> Starts:
         """The fits that this model, and those that share them, go on from."""
         shared, starts = MODELS[name].load_starts().shared_starts, dict[str, Any]()
-        for training in self._at_each_count(name):
+        for training in self._at_each_count():
             starts[f"{training.n_topics}"] = shared(training)
             for i, (rows, _) in enumerate(self.splits):
                 starts[f"{training.n_topics}/{i}"] = shared(training.subset(rows, restarts=1))
@@ -77,19 +81,17 @@ class Tuning:
         learner, starts = Learner.named(name), starts or {}
         return [
             trial
-            for training in self._at_each_count(name)
+            for training in self._at_each_count()
             for trial in self.protocol.trials(learner, training, self.splits, starts, self.held_out)
         ]
 
-    def validated(self, learner: Learner, name: str | None) -> list[Trial]:
+    def validated(self, learner: Learner) -> list[Trial]:
         """On the inner folds alone."""
-        trainings = self._at_each_count(name)
+        trainings = self._at_each_count()
         return [trial for each in trainings for trial in learner.trials(each, self.splits, {})]
 
-    def _at_each_count(self, name: str | None) -> Iterator[Training]:
+    def _at_each_count(self) -> Iterator[Training]:
         counts = self.search.n_topics
-        if name and self.search.own_counts:
-            counts = MODELS[name].load().topic_counts(self.training)
         for done, count in enumerate(counts, 1):
             yield replace(self.training, n_topics=count)
             self.progress(done, len(counts))

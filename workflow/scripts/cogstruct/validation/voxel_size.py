@@ -1,12 +1,16 @@
-"""The voxel size: the coarsest within a standard error of the best; for a target, the best."""
+"""The voxel size: the coarsest within a standard error of the best; for a target, the best.
+
+The models that are fast at any size, and gain from detail, take the finest such instead.
+"""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from cogstruct.archive import record
 from cogstruct.data.stack import NO_VOXELS, Stack
-from cogstruct.models.registry import MODELS, sweep_model
+from cogstruct.models.registry import MODELS, sweep_models
 from cogstruct.validation.design import Design
 from cogstruct.validation.protocol import PROTOCOLS
 from cogstruct.validation.trials import Learner
@@ -22,35 +26,48 @@ class Size:
     n_voxels: int
     score: float
     se: float
+    fine_score: float = np.nan
+    fine_se: float = np.nan
     selected: int = 0
+    fine_selected: int = 0
 
 
 def sweep(design: Design, stacks: list[Stack], split: str, search: Search) -> list[Size]:
     """Coarsest first."""
-    protocol, name = PROTOCOLS[search.protocol], sweep_model(design.kind)
+    protocol = PROTOCOLS[search.protocol]
+    judges = sweep_models(design.kind)[: 1 if protocol.as_published or len(stacks) == 1 else None]
     rows, splits = protocol.sweep_splits(design, split, search.inner_folds, search.seed)
     units = design.units[rows][np.concatenate([left_out for _, left_out in splits])]
+
+    def scored(view: View, name: str) -> tuple[float, float]:
+        training = view.training(options=MODELS[name].sweep, seed=search.seed)
+        found = Learner.named(name).validate(training, splits, {})
+        trial, merits = max(found, key=lambda one: one.trial.validation)
+        return trial.validation, standard_error(merits, units)
+
     sizes = []
     for index, stack in enumerate(stacks):
-        if not usable_columns(design, stack, rows).any():
-            continue
-        training = View(design, stack, rows).training(options=MODELS[name].sweep, seed=search.seed)
-        scored = Learner.named(name).validate(training, splits, {})
-        trial, merits = max(scored, key=lambda one: one.trial.validation)
-        place = split, index, stack.space.voxel_size, training.values.shape[1]
-        sizes.append(Size(*place, trial.validation, standard_error(merits, units)))
+        if usable_columns(design, stack, rows).any():
+            view = View(design, stack, rows)
+            scores: list[Any] = [figure for name in judges for figure in scored(view, name)]
+            sizes.append(Size(split, index, stack.space.voxel_size, view.space.n_columns, *scores))
     if not sizes:
         raise NO_VOXELS
     top = max(sizes, key=lambda size: size.score)
     # Ridge scores much the same at any size, so the coarsest would always pass for a target,
     # and leave the sparse models little to work with.
     slack = top.se if design.kind == "label" else 0
-    chosen = next(size for size in sizes if size.score >= top.score - slack)
-    return [replace(size, selected=int(size is chosen)) for size in sizes]
+    chosen = fine = next(size for size in sizes if size.score >= top.score - slack)
+    if judges[1:]:
+        top = max(sizes, key=lambda size: size.fine_score)
+        fine = next(size for size in sizes[::-1] if size.fine_score >= top.fine_score - top.fine_se)
+    return [replace(s, selected=int(s is chosen), fine_selected=int(s is fine)) for s in sizes]
 
 
-def chosen_stack(stacks: list[Stack], sizes: list[Size]) -> Stack:
-    return next(stacks[size.stack] for size in sizes if size.selected)
+def chosen_stack(stacks: list[Stack], sizes: list[Size], model: str | None) -> Stack:
+    """An estimator that has no name takes the finer size."""
+    fine = model is None or MODELS[model].fine
+    return next(stacks[s.stack] for s in sizes if (s.fine_selected if fine else s.selected))
 
 
 def standard_error(merits: np.ndarray, units: np.ndarray) -> float:

@@ -1,1 +1,1 @@
-"""The concept model: a map is a non-negative mixture of signed topics. It knows arrays only."""
+"""The concept model: a map is a sum of topics that tasks share. It knows arrays only."""

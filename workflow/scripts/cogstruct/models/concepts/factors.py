@@ -1,118 +1,106 @@
-"""From class means to topics: first the span that tells classes apart, then its sparse basis."""
-
-from collections.abc import Iterable
+"""From class means to topics: the mixtures of them that have the highest peaks."""
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
-from scipy.special import erf
+from scipy.linalg import eigh
 
-from cogstruct.models.concepts.naming import concept_contrasts, merged, tie
+from cogstruct.models.classes import class_means
+from cogstruct.models.concepts.naming import tie
 
-SOFTNESS = 0.1  # of the topics' sparsity measure, √(topic² + this)
-# What a topic pays for class loadings below 0, and for loadings spread over many classes.
-NEGATIVITY, SPREAD = 3.0, 0.5
+# A component of the means counts by its size to this power. At 0, as in ICA, components that are
+# mostly noise would count in full; at 1, concepts that often go together would stay mixed.
+EMPHASIS = 2 / 3
+SHRINKAGE = 0.5  # of the covariance of the means' errors, towards a sphere
+MAX_COLUMNS = 10_000  # more add time, and no precision
+TOLERANCE, MAX_STEPS = 1e-6, 1000
 
 
-def factorise(
-    means: np.ndarray,
-    whitened: np.ndarray,
-    n_topics: int,
-    targets: pd.DataFrame | None,
-    assignments: pd.DataFrame | None,
-    seeds: Iterable[int],
-) -> tuple[np.ndarray, list[str], bool]:
-    """Topics × classes mixtures of ``means``, their concepts' names, and whether that converged.
+class Factors:
+    """The topics of one set of maps. ``concepts``, if given, has a row per class."""
 
-    ``whitened`` is ``means`` times the inverse noise covariance. The two ontologies are to be
-    kept predictable, and to be tied to topics.
+    def __init__(
+        self,
+        values: np.ndarray,
+        codes: np.ndarray,
+        groups: np.ndarray,
+        n_classes: int,
+        concepts: pd.DataFrame | None,
+        seeds: np.ndarray,
+    ) -> None:
+        self.concepts, self.seeds = concepts, seeds
+        self.means = class_means(values, codes, np.arange(n_classes))
+        step = -(-values.shape[1] // MAX_COLUMNS)
+        means = self.means[:, ::step].astype(float)
+        errors = error_covariance(values[:, ::step] - means[codes], codes, groups, n_classes)
+        errors /= errors.diagonal().mean() or 1.0
+        metric = (1 - SHRINKAGE) * errors + SHRINKAGE * np.eye(n_classes)
+        self.gram = means @ means.T
+        power, vectors = eigh(self.gram, metric)
+        keep = power >= 1e-9 * power[-1]
+        share = power[keep] / power[-1] if power[-1] > 0 else np.ones(keep.sum())
+        self.components = (vectors[:, keep] * share ** ((EMPHASIS - 1) / 2)).T
+        maps = self.components @ means
+        maps -= maps.mean(axis=1, keepdims=True)
+        self.maps = (maps / (maps.std() or 1.0)).astype(np.float32)
+        # All topics that the means hold, from a start at which each is one class's own.
+        self.every, heights, _ = climb(self.maps, _orthonormal(metric @ vectors[:, keep]), 40)
+        self.every = self.every[np.argsort(-heights, kind="stable")]
+
+    def mixing(self, n_topics: int | None) -> tuple[np.ndarray, list[str], bool]:
+        """Topics × classes, the concept of each topic or "", and whether the search converged.
+
+        There are no more than the means hold, which is also the default.
+        """
+        own = self.every[:n_topics]
+        others = (np.random.default_rng(seed).normal(size=own.shape) for seed in self.seeds)
+        found = [climb(self.maps, start) for start in (own, *map(_orthonormal, others))]
+        # The first of equals, so that rounding does not choose among starts that end alike.
+        top = max(heights.sum() for _, heights, _ in found)
+        rotation, heights, converged = next(f for f in found if f[1].sum() >= top - 1e-4 * abs(top))
+        mixing = rotation[np.argsort(-heights, kind="stable")] @ self.components
+        names = [""] * len(mixing)
+        if self.concepts is not None:
+            usage = self.gram @ mixing.T @ np.linalg.pinv(mixing @ self.gram @ mixing.T)
+            basis, names = tie(usage, self.concepts)
+            mixing = np.linalg.solve(basis, mixing)
+        sizes = np.sqrt(np.vecdot(mixing @ self.gram, mixing).clip(0))
+        return mixing / np.where(sizes > 0, sizes, 1)[:, None], names, converged
+
+    def topics(self, n_topics: int | None) -> np.ndarray:
+        return self.mixing(n_topics)[0].astype(np.float32) @ self.means
+
+
+def error_covariance(
+    residuals: np.ndarray, codes: np.ndarray, groups: np.ndarray, n_classes: int
+) -> np.ndarray:
+    """Classes × classes, summed over columns. One person's maps err together."""
+    weights = np.eye(n_classes)[codes].T / np.bincount(codes, minlength=n_classes).clip(1)[:, None]
+    total = np.zeros((n_classes, n_classes))
+    for group in np.unique(groups):
+        own = groups == group
+        total += weights[:, own] @ (residuals[own] @ residuals[own].T) @ weights[:, own].T
+    return total
+
+
+def climb(
+    maps: np.ndarray, rotation: np.ndarray, max_steps: int = MAX_STEPS
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Orthonormal rows R that raise Σ max(R ``maps``, 0)³; each row's term; whether they settled.
+
+    R may have fewer rows than columns, so that the topics' span is found along with their basis.
+    The sum is convex, so no step can lower it (Journée et al., 2010).
     """
-    gram, contrasts = (whitened @ means.T).astype(float), class_contrasts(len(means))
-    if targets is not None:
-        contrasts = np.vstack([contrasts, concept_contrasts(merged(targets))])
-    span = discriminant_span(gram, contrasts, n_topics)
-    maps = span @ means
-    power, vectors = np.linalg.eigh(maps @ maps.T / maps.shape[1])
-    if not power[-1] > 0:
-        return span.astype(np.float32), [""] * len(span), True
-    root = np.sqrt(np.maximum(power, 1e-9 * power[-1]))
-    sphere, usage = (vectors / root).T, gram @ span.T @ (vectors * root)
-    maps, free = (sphere @ maps).astype(np.float32), np.zeros(len(span), bool)
-
-    def from_seed(seed: int) -> tuple[np.ndarray, float, bool]:
-        # About the optimum's length. At 1, a first step of unit length can end at Q = 0.
-        start = 0.7 * np.linalg.qr(np.random.default_rng(seed).normal(size=sphere.shape))[0]
-        unsigned = sparse_basis(maps, usage, start, free, negativity=0)[0]
-        return sparse_basis(
-            maps, usage, unsigned * np.copysign(1, np.sum((usage @ unsigned) ** 3, axis=0)), free
-        )
-
-    basis, _, converged = min(map(from_seed, seeds), key=lambda found: found[1])
-    names = [""] * len(basis)
-    if assignments is not None:
-        basis, names = tie(usage, basis, merged(assignments))
-        basis, _, converged = sparse_basis(maps, usage, basis, np.array(names) != "")
-    order = np.argsort(-(usage @ basis).sum(axis=0) * np.linalg.norm(np.linalg.inv(basis), axis=1))
-    mixing = np.linalg.solve(basis, sphere @ span)[order]
-    return mixing.astype(np.float32), [names[k] for k in order], converged
+    total, settled = 0.0, False
+    for _ in range(max_steps):
+        peaks = np.maximum(rotation.astype(maps.dtype) @ maps, 0)
+        slopes = (np.square(peaks) @ maps.T).astype(float)
+        heights, rotation = np.vecdot(slopes, rotation), _orthonormal(slopes)
+        if settled := bool(heights.sum() <= total * (1 + TOLERANCE)):
+            break
+        total = heights.sum()
+    return rotation, heights, settled
 
 
-def discriminant_span(gram: np.ndarray, contrasts: np.ndarray, n_topics: int) -> np.ndarray:
-    """Topics × classes: mixtures of the class means that are orthonormal in the noise's metric.
-
-    ``gram`` holds the means' inner products in that metric, at unit noise. The mixtures keep most
-    of the ``contrasts`` (rows over classes), each weighted as by Loog et al. (2001), so that a few
-    easy contrasts do not take the topics that hard ones need.
-    """
-    power, vectors = np.linalg.eigh(gram)
-    keep = power >= 1e-6 * power[-1]
-    root, vectors = np.sqrt(power[keep] + 1e-30), vectors[:, keep]
-    differences = contrasts @ vectors * root
-    distances = np.linalg.norm(differences, axis=1) + 1e-12
-    weights = erf(distances / np.sqrt(8)) / distances**2
-    axes = np.linalg.eigh(differences.T * weights @ differences)[1][:, ::-1][:, :n_topics]
-    return (vectors / root @ axes).T
-
-
-def class_contrasts(n_classes: int) -> np.ndarray:
-    """Each class against each other, and against no activity at all."""
-    points = np.eye(n_classes + 1, n_classes)
-    first, second = np.triu_indices(n_classes + 1, 1)
-    return points[first] - points[second]
-
-
-def sparse_basis(
-    maps: np.ndarray,
-    usage: np.ndarray,
-    start: np.ndarray,
-    tied: np.ndarray,
-    negativity: float = NEGATIVITY,
-) -> tuple[np.ndarray, float, bool]:
-    """Q such that the topics Q⁻¹ ``maps`` are sparse and the class loadings ``usage`` Q are ≥ 0.
-
-    This is independent component analysis under a Laplace-like density, with penalties on negative
-    and on unselective loadings. The ``tied`` columns of ``start`` may change only in length.
-    """
-    directions = start / np.linalg.norm(start, axis=0)
-
-    def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        Q = flat.reshape(start.shape)
-        inverse = np.linalg.inv(Q)
-        topics = inverse.astype(maps.dtype) @ maps
-        sizes = np.sqrt(topics**2 + SOFTNESS)
-        value = sizes.mean(axis=1, dtype=float).sum() + np.linalg.slogdet(Q)[1]
-        gradient = inverse.T @ (np.eye(len(Q)) - (topics / sizes) @ topics.T / maps.shape[1])
-        loadings = usage @ Q
-        rms = np.sqrt(np.mean(loadings**2, axis=0))
-        unit = loadings / rms
-        below, magnitudes = np.minimum(unit, 0), np.sqrt(unit**2 + 0.02)
-        value += np.sum(negativity * below**2 + SPREAD * magnitudes) / len(unit)
-        slope = (2 * negativity * below + SPREAD * unit / magnitudes) / len(unit)
-        gradient += usage.T @ ((slope - unit * np.mean(slope * unit, axis=0)) / rms)
-        along = directions * np.sum(directions * gradient, axis=0)
-        return value, np.where(tied, along, gradient).ravel()
-
-    best = minimize(
-        loss, start.ravel(), jac=True, method="L-BFGS-B", options={"maxiter": 500, "ftol": 1e-6}
-    )
-    return best.x.reshape(start.shape), best.fun, best.status != 1
+def _orthonormal(matrix: np.ndarray) -> np.ndarray:
+    left, _, right = np.linalg.svd(matrix.astype(float), full_matrices=False)
+    return left @ right

@@ -10,37 +10,36 @@ from sklearn.base import (
     OneToOneFeatureMixin,
     TransformerMixin,
 )
-from sklearn.preprocessing import normalize
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from cogstruct.errors import InputError, some
 from cogstruct.models.arrays import validate
-from cogstruct.models.classes import class_means
-from cogstruct.models.concepts import readout
-from cogstruct.models.concepts.factors import factorise
-from cogstruct.models.concepts.noise import Classes
-from cogstruct.models.concepts.predictor import Mixture, scaled
-from cogstruct.models.concepts.shaping import GRID, Shaper, Strengths
-from cogstruct.models.concepts.validation import CrossFit
-from cogstruct.models.folds import inner_splits
+from cogstruct.models.concepts.discriminant import Discriminant
+from cogstruct.models.concepts.factors import Factors
+from cogstruct.models.concepts.naming import merged
+from cogstruct.models.concepts.predictor import Mixture
+from cogstruct.models.concepts.replication import best_strengths, replicating
+from cogstruct.models.concepts.shaping import GRID, Shaper
+from cogstruct.models.concepts.tagging import concept_weights
+from cogstruct.models.folds import halvings
 from cogstruct.models.kinship import kindred_maps
-from cogstruct.models.scaling import floored
+from cogstruct.models.reliability import N_HALVINGS
 from cogstruct.models.training import Fit, Training
 
-N_FOLDS = 4
-RIDGES = (1.0, 3.0, 10.0, 100.0)
+SHAPING_HALVINGS = 2
 
 
 class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """A map is Σ θ_k β_k + noise, with loadings θ ≥ 0 and signed topic maps β that classes share.
+    """A map is Σ θ_k β_k + its class's remainder + noise, with topic maps β that classes share.
 
     Parameters
     ----------
     n_components
-        Topics. By default one per class, up to 12. The class means hold at most one per class;
-        any more are axes along which maps vary within their class, and classify nothing.
+        Topics. By default, those that replicate between halves of the people. The class means hold
+        at most one per class; any more are axes along which maps vary within their class, and
+        classify nothing.
     mask
         A 2-D or 3-D boolean array whose true cells, in C order, are the columns, and whose first
         axis runs between left and right. Without it there is no smoothness or symmetry.
@@ -49,11 +48,13 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
     smoothness, symmetry, sparsity
         As in ``Strengths``; 0 is off, and ``"auto"`` is chosen on the training maps. Symmetry is
         off unless asked for, since it hides laterality.
-    named_topics, concept_target
-        Given an ontology: whether topics are tied to its concepts, and whether the model is
-        trained to predict them.
+    remainder
+        Whether classes are also told by what the topics leave of their means.
+    named_topics, concept_target, literature
+        Given an ontology: whether topics are tied to its concepts, whether the model is trained to
+        predict them, and whether it uses their ``priors`` for that.
     n_init
-        Starts of the search for sparse topics; the sparsest is kept.
+        Starts of the search for topics; the one with the highest peaks is kept.
 
     Attributes
     ----------
@@ -73,8 +74,10 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         smoothness: float | str = "auto",
         symmetry: float | str = 0,
         sparsity: float | str = "auto",
+        remainder: bool = True,
         named_topics: bool = True,
         concept_target: bool = True,
+        literature: bool = True,
         n_init: int = 2,
         random_state: Any = None,
     ) -> None:
@@ -84,8 +87,10 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         self.smoothness = smoothness
         self.symmetry = symmetry
         self.sparsity = sparsity
+        self.remainder = remainder
         self.named_topics = named_topics
         self.concept_target = concept_target
+        self.literature = literature
         self.n_init = n_init
         self.random_state = random_state
 
@@ -95,10 +100,12 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         y: np.ndarray,
         groups: np.ndarray | None = None,
         ontology: pd.DataFrame | None = None,
+        priors: np.ndarray | None = None,
     ) -> Self:
         """``groups`` names each map's person; without it, that is judged from the maps.
 
-        ``ontology`` has a row per label and a 0/1 column per concept.
+        ``ontology`` has a row per label and a 0/1 column per concept. ``priors`` is concepts ×
+        voxels: for each, a map that scores high in tasks that have it, or zeros.
         """
         X, y = validate(self, X, y, dtype=[np.float32, np.float64], ensure_min_samples=4)
         check_classification_targets(y)
@@ -110,40 +117,53 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
                 raise InputError(f"The ontology's index lacks the labels {some(absent)}.")
             ontology = ontology.reindex(self.classes_).astype(int)
         rng = check_random_state(self.random_state)
-        n_topics = self.n_components or min(len(self.classes_), 12)
         groups = kindred_maps(X) if groups is None else np.asarray(groups)
-        seed = rng.randint(2**31 - 1)
-        cross, noise = self._choose_noise(X, codes, groups, seed)
-        classes = Classes(scaled(X, self._norm, self.scale_), codes, len(self.classes_), seed)
-        mixing, names, self.converged_ = factorise(
-            classes.means,
-            classes.whiten(classes.means, self.ridge_) / noise,
-            n_topics,
-            targets=ontology if self.concept_target else None,
-            assignments=ontology if self.named_topics else None,
-            seeds=rng.randint(2**31 - 1, size=self.n_init),
-        )
-        shaper = Shaper(self.mask, X.shape[1], self.midline)
-        strengths, loadings = self._choose_strengths(cross, mixing, shaper)
-        self._keep_topics(classes, shaper(mixing @ classes.means, strengths), n_topics)
+        norm = float(np.sqrt(np.vecdot(X, X)).mean()) or 1.0
+        seeds = rng.randint(2**31 - 1, size=max(self.n_init, 1))
+        found = Discriminant(X, codes, groups, norm, self.mask, seeds[0])
+        mixing, topics, names = self._find_topics(found.values, codes, groups, ontology, seeds)
+        filters, topic_weights, voxel_weights = found.classifiers(mixing)
+        self.topics_used_ = int(np.sum(np.ptp(found.values @ filters.T, axis=0) > 1e-6 * norm))
+
+        n_spare = (self.n_components or len(topics)) - len(topics)
+        axes = np.zeros((n_spare, X.shape[1]))
+        axes[: len(found.classes.axes)] = found.classes.axes[:n_spare]
+        topics = np.vstack([topics, axes * found.scaling.scale])
+        sizes = np.maximum(np.linalg.norm(topics, axis=1, keepdims=True) / norm, 1e-30)
+        self.components_ = topics / sizes
+        filters = np.vstack([filters, found.scaling.on_maps(axes) if n_spare else axes]) * sizes
+        topic_weights = np.insert(topic_weights, [-1] * n_spare, 0, axis=1) / np.append(sizes, 1)
         self.topic_names_ = [
-            name or f"topic {k + 1}"
-            for k, name in enumerate(names + [""] * (n_topics - len(names)))
+            name or f"topic {k + 1}" for k, name in enumerate(names + [""] * n_spare)
         ]
-        self._fit_readouts(cross, loadings, ontology)
+
+        targets = ontology if self.concept_target else None
+        self.concept_names_ = [] if targets is None else [str(name) for name in targets.columns]
+        self.predictor_ = Mixture(
+            self.classes_,
+            found.norm,
+            filters,
+            topic_weights,
+            voxel_weights if self.remainder else None,
+            *self._fit_concepts(found, codes, targets, priors),
+            self.topic_names_,
+            self.concept_names_,
+        )
         return self
 
     def fit_to(self, training: Training) -> Fit:
         self.set_params(mask=training.space.lattice, midline=training.space.midline)
-        self.fit(training.values, training.outcome, training.groups, training.ontology)
-        return Fit(self._predictor(), {"topics": self.components_}, self.diagnostics())
+        self.fit(
+            training.values, training.outcome, training.groups, training.ontology, training.priors
+        )
+        return Fit(self.predictor_, {"topics": self.components_}, self.diagnostics())
 
     def loadings(self, X: np.ndarray) -> np.ndarray:
         """θ: maps × topics, such that θ ``components_`` approximates the map."""
         return self._predictor().loadings(self._checked(X))
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        """Topic proportions. A map with no loading gets equal ones."""
+        """Each topic's share of the positive loadings. A map with none gets equal shares."""
         return self._predictor().proportions(self._checked(X))
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
@@ -165,99 +185,69 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         return {
             "converged": self.converged_,
             "collapsed": self.topics_used_ == 0,
+            "n_topics": len(self.components_),
+            "topics_tried": self.topics_tried_,
             "topics_used": self.topics_used_,
             **self.strengths_,
         }
-
-    @property
-    def _norm(self) -> float | None:
-        return self.norm_ if self.unit_norm_ else None
 
     def _checked(self, X: np.ndarray) -> np.ndarray:
         return validate(self, X, dtype=float, reset=False)
 
     def _predictor(self) -> Mixture:
         check_is_fitted(self)
-        return Mixture(
-            self.classes_,
-            self._norm,
-            self.scale_,
-            self.filters_,
-            self.root_,
-            self.topics_,
-            self.sizes_,
-            self.class_weights_,
-            self.concept_weights_,
-            self.topic_names_,
-            self.concept_names_,
+        return self.predictor_
+
+    def _find_topics(
+        self,
+        values: np.ndarray,
+        codes: np.ndarray,
+        groups: np.ndarray,
+        ontology: pd.DataFrame | None,
+        seeds: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray, list[str]]:
+        """Each topic as a mixture of the class means, as a denoised map, and by name."""
+        concepts = merged(ontology) if ontology is not None and self.named_topics else None
+
+        def factors(rows: np.ndarray | slice) -> Factors:
+            n_classes = len(self.classes_)
+            return Factors(values[rows], codes[rows], groups[rows], n_classes, concepts, seeds[1:])
+
+        count, whole = self.n_components, factors(slice(None))
+        mixing, names, self.converged_ = whole.mixing(count)
+        self.topics_tried_ = count or len(mixing)
+        splits = halvings(
+            codes, "label", groups, SHAPING_HALVINGS if count else N_HALVINGS, seeds[0]
         )
-
-    def _choose_noise(
-        self, X: np.ndarray, codes: np.ndarray, groups: np.ndarray, seed: int
-    ) -> tuple[CrossFit, float]:
-        """Whether maps are brought to one norm, and how far the noise covariance is shrunk."""
-        self.norm_ = float(np.sqrt(np.vecdot(X, X)).mean()) or 1.0
-        splits, best = inner_splits(codes, "label", groups, N_FOLDS, seed), None
-        for unit_norm in (False, True):
-            values = (normalize(X) * self.norm_ if unit_norm else X).astype(np.float32)
-            sd = (values - class_means(values, codes)[codes]).std(axis=0)
-            scale = floored(sd, 1e-4 * self.norm_ / np.sqrt(len(sd)))
-            values /= scale
-            cross = CrossFit(values, codes, splits, seed)
-            for ridge in RIDGES:
-                noise, loss = cross.full_rank(ridge)
-                if best is None or loss < best[0]:
-                    best = loss, cross, noise
-                    self.unit_norm_, self.scale_, self.ridge_ = unit_norm, scale, ridge
-        assert best is not None
-        return best[1:]
-
-    def _choose_strengths(
-        self, cross: CrossFit, mixing: np.ndarray, shaper: Shaper
-    ) -> tuple[Strengths, np.ndarray]:
-        """Raise each in turn for as long as that lowers the loss on left-out people."""
+        halves = [(factors(a).topics(count), factors(b).topics(count)) for a, b in splits]
         given = {
             name: getattr(self, name) if self.mask is not None or name == "sparsity" else 0
             for name in GRID
         }
-        best = Strengths(**{name: value for name, value in given.items() if value != "auto"})
-        loadings = cross.loadings(mixing, self.ridge_, shaper, best)
-        loss = cross.calibration(loadings)[1]
-        for name in (name for name in GRID if given[name] == "auto"):
-            for value in GRID[name]:
-                trial = best._replace(**{name: value})
-                trial_loadings = cross.loadings(mixing, self.ridge_, shaper, trial)
-                if (trial_loss := cross.calibration(trial_loadings)[1]) > loss:
-                    break
-                best, loadings, loss = trial, trial_loadings, trial_loss
-        self.strengths_ = best._asdict()
-        return best, loadings
-
-    def _keep_topics(self, classes: Classes, shared: np.ndarray, n_topics: int) -> None:
-        self.filters_, self.root_ = classes.projection(shared, self.ridge_)
-        self.topics_ = np.zeros((n_topics, shared.shape[1]))
-        known = np.vstack([shared, classes.axes[: n_topics - len(shared)]])
-        self.topics_[: len(known)] = known
-        maps = self.topics_ * self.scale_
-        self.sizes_ = np.maximum(np.linalg.norm(maps, axis=1) / self.norm_, 1e-30)
-        self.components_ = maps / self.sizes_[:, None]
-
-    def _fit_readouts(
-        self, cross: CrossFit, loadings: np.ndarray, ontology: pd.DataFrame | None
-    ) -> None:
-        def widened(weights: np.ndarray) -> np.ndarray:
-            """For ``loadings``'s units, and with no weight on the topics that classify nothing."""
-            wide = np.zeros((len(weights), len(self.sizes_) + 1))
-            wide[:, : loadings.shape[1]] = weights[:, :-1] / self.sizes_[: loadings.shape[1]]
-            wide[:, -1] = weights[:, -1]
-            return wide
-
-        weights = readout.class_weights(loadings, cross.codes, cross.n_classes)
-        self.class_weights_ = widened(weights / cross.calibration(loadings)[0])
-        self.topics_used_ = int(np.sum(np.ptp(loadings, axis=0) > 1e-6))
-        if ontology is None or not self.concept_target:
-            ontology = pd.DataFrame(index=self.classes_)
-        self.concept_names_ = [str(name) for name in ontology.columns]
-        self.concept_weights_ = widened(
-            readout.concept_weights(loadings, ontology.to_numpy()[cross.codes])
+        shaper = Shaper(self.mask, values.shape[1], self.midline)
+        strengths = best_strengths(halves[:SHAPING_HALVINGS], shaper, given)
+        self.strengths_ = strengths._asdict()
+        topics = shaper(mixing @ whole.means, strengths)
+        if count:
+            return mixing, topics, names
+        kept = replicating(
+            topics, [(shaper(a, strengths), shaper(b, strengths)) for a, b in halves]
         )
+        return mixing[kept], topics[kept], [names[k] for k in kept]
+
+    def _fit_concepts(
+        self,
+        found: Discriminant,
+        codes: np.ndarray,
+        targets: pd.DataFrame | None,
+        priors: np.ndarray | None,
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        if targets is None or targets.empty:
+            return np.empty((0, self.n_features_in_ + 1)), None
+        if priors is not None and np.shape(priors) != (targets.shape[1], self.n_features_in_):
+            raise InputError(
+                f"priors has shape {np.shape(priors)}. Give a row for each of the ontology's "
+                f"{targets.shape[1]} concepts, with {self.n_features_in_} voxels."
+            )
+        priors = np.asarray(priors, float) if self.literature and priors is not None else None
+        return concept_weights(found, codes, targets.to_numpy(), priors)

@@ -1,11 +1,15 @@
 """Class means, and the covariance of what is left: how people and scans differ."""
 
 import numpy as np
+from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
 from cogstruct.models.classes import class_means
+from cogstruct.models.scaling import floored
+from cogstruct.spaces.lattice import Lattice
 
 MAX_RANK = 600
+SHARED, REACH = 0.75, 1.2  # how much of a blur is taken from a map, and its SD in voxels
 
 
 class Classes:
@@ -16,6 +20,7 @@ class Classes:
 
     def __init__(self, values: np.ndarray, codes: np.ndarray, n_classes: int, seed: int) -> None:
         self.means = class_means(values, codes, np.arange(n_classes))
+        self.counts = np.bincount(codes, minlength=n_classes).clip(1)
         residuals = self.means[codes]
         np.subtract(values, residuals, out=residuals)
         mean_variance = float(np.vecdot(residuals, residuals).sum()) / values.shape[1]
@@ -27,12 +32,49 @@ class Classes:
         share = (self.power / (self.power + ridge)).astype(self.axes.dtype)
         return (maps - (maps @ self.axes.T * share) @ self.axes) / np.float32(ridge)
 
-    def projection(self, topics: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
-        """F and R such that ‖F x − R θ‖ is, but for a constant, x's distance from θ's mixture."""
-        whitened = self.whiten(topics, ridge)
-        power, vectors = np.linalg.eigh((whitened @ topics.T).astype(float))
-        root = np.sqrt(np.maximum(power, 1e-6 * power[-1]) + 1e-30)
-        return (vectors / root).T.astype(whitened.dtype) @ whitened, (vectors * root).T
+    def discriminants(self, ridge: float) -> np.ndarray:
+        """Classes × columns, then a column of intercepts."""
+        whitened = self.whiten(self.means, ridge)
+        return np.c_[whitened, -np.vecdot(whitened, self.means) / 2]
+
+    def projection(self, mixing: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+        """Filters that give a map's loadings on mixtures of the means, by generalised least
+        squares; and the discriminants of the classes in those loadings.
+        """
+        whitened = mixing @ self.whiten(self.means, ridge)
+        overlaps = self.means @ whitened.T
+        inverse = np.linalg.pinv(mixing @ overlaps, rtol=1e-6, hermitian=True)
+        return inverse @ whitened, np.c_[overlaps, -np.vecdot(overlaps @ inverse, overlaps) / 2]
+
+
+class Scaling:
+    """Voxels in SDs of their noise and, given a ``mask``, less what their neighbours share.
+
+    Noise is smooth, in more directions than a study has maps to learn.
+    """
+
+    def __init__(self, values: np.ndarray, codes: np.ndarray, mask: np.ndarray | None) -> None:
+        sd = (values - class_means(values, codes)[codes]).std(axis=0)
+        self.scale = floored(sd, 1e-4 * float(np.sqrt(np.vecdot(values, values).mean() / len(sd))))
+        self.scale[self.scale == 0] = 1
+        self.lattice = None if mask is None else Lattice(mask, len(sd))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return self._sharpened(values / self.scale)
+
+    def on_maps(self, filters: np.ndarray) -> np.ndarray:
+        """Filters for scaled maps, as filters for the maps themselves."""
+        return self._sharpened(filters) / self.scale
+
+    def _sharpened(self, values: np.ndarray) -> np.ndarray:
+        """Symmetric, so that it serves for filters too."""
+        if self.lattice is None:
+            return values
+        edges = self.lattice.blur(np.ones((values.shape[1], 1), values.dtype), REACH) ** -0.5
+        sharpened = values.copy()
+        for rows in gen_batches(len(values), 128):
+            sharpened[rows] -= SHARED * (edges * self.lattice.blur(edges * values[rows].T, REACH)).T
+        return sharpened
 
 
 def _principal_axes(values: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:

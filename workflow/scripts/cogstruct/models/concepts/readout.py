@@ -1,13 +1,17 @@
-"""Fitting the weights that take loadings to classes and concepts."""
+"""The weights that take loadings to classes, and that weigh one classifier against another."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
-from scipy.special import expit
+from scipy.special import log_softmax
 
 from cogstruct.models.classes import balance, class_means
+from cogstruct.models.temperature import soft_targets
 
 SHRINKAGE = 0.05
-CONCEPT_PENALTY = 1.0
+BIAS_PENALTY = 5.0
 
 
 def class_weights(loadings: np.ndarray, codes: np.ndarray, n_classes: int) -> np.ndarray:
@@ -15,33 +19,36 @@ def class_weights(loadings: np.ndarray, codes: np.ndarray, n_classes: int) -> np
     means = class_means(loadings, codes, np.arange(n_classes))
     residuals = loadings - means[codes]
     within = residuals.T * balance(codes) @ residuals / len(codes)
-    # The floor keeps a topic that a class never lacks, or never has, from deciding alone.
     diagonal = SHRINKAGE * within.diagonal() + 1e-3 * loadings.var(axis=0).mean() + 1e-30
     weights = np.linalg.solve(within + np.diag(diagonal), means.T).T
     return np.c_[weights, -np.vecdot(weights, means) / 2]
 
 
-def concept_weights(loadings: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """A logistic regression per concept: concepts × topics, then a column of intercepts.
+class Blend(NamedTuple):
+    weights: np.ndarray  # of each set of logits
+    biases: np.ndarray  # of each class
+    loss: float
 
-    Weights are non-negative. Otherwise a topic would count against each concept that it never met
-    in training, and a new combination of concepts could not be read.
-    """
-    centre, scale = loadings.mean(axis=0), np.sqrt(loadings.var(axis=0).mean()) + 1e-30
-    design = np.c_[(loadings - centre) / scale, np.ones(len(loadings))]
-    shape = (present.shape[1], design.shape[1])
-    is_weight = np.arange(shape[1]) < shape[1] - 1
+
+def blend(logits: Sequence[np.ndarray], codes: np.ndarray) -> Blend:
+    """The calibrated sum of several sets of held-out logits, with every class counting equally."""
+    parts = np.array([part - part.mean(axis=1, keepdims=True) for part in logits], float)
+    scales = parts.std(axis=(1, 2))
+    scales[scales < 1e-12] = np.inf
+    parts /= scales[:, None, None]
+    n_parts, n_classes = len(parts), parts.shape[2]
+    targets = soft_targets(np.eye(n_classes)[codes])
+    counted = targets.sum(axis=1, keepdims=True)
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = flat.reshape(shape)
-        logits, pull = design @ weights.T, weights * np.where(is_weight, CONCEPT_PENALTY, 0.01)
-        value = np.sum(np.logaddexp(0, logits) - present * logits) + np.vdot(pull, weights) / 2
-        return value, ((expit(logits) - present).T @ design + pull).ravel()
+        weights, biases = flat[:n_parts], flat[n_parts:]
+        logs = log_softmax(np.tensordot(weights, parts, 1) + biases, axis=1)
+        slopes = counted * np.exp(logs) - targets
+        value = BIAS_PENALTY * biases @ biases / 2 - np.vdot(targets, logs)
+        gradient = np.r_[np.tensordot(parts, slopes), slopes.sum(axis=0) + BIAS_PENALTY * biases]
+        return value / len(codes), gradient / len(codes)
 
-    weights = np.zeros(shape)
-    if weights.size:
-        bounds = Bounds(np.tile(np.where(is_weight, 0, -np.inf), shape[0]))
-        weights = minimize(
-            loss, weights.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-6
-        ).x.reshape(shape)
-    return np.c_[weights[:, :-1] / scale, weights[:, -1] - weights[:, :-1] @ centre / scale]
+    start = np.r_[np.ones(n_parts) / n_parts, np.zeros(n_classes)]
+    bounds = Bounds(np.r_[np.zeros(n_parts), np.full(n_classes, -np.inf)])
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7)
+    return Blend(best.x[:n_parts] / scales, best.x[n_parts:], best.fun)

@@ -9,7 +9,7 @@ import numpy as np
 from nibabel.affines import apply_affine, from_matvec, voxel_sizes
 
 LAS = np.array([-1.0, 1.0, 1.0])
-TOO_FEW_VOXELS, FEW_VOXELS, MANY_VOXELS = 100, 1000, 5000
+TOO_FEW_VOXELS, FEW_VOXELS, MANY_VOXELS = 100, 2000, 5000
 
 
 class Grid(NamedTuple):
@@ -51,12 +51,12 @@ def usable_sizes(sizes: Iterable[float], native: Grid) -> list[float]:
     return sorted({max(float(size), finest) for size in sizes}, reverse=True)
 
 
-def sizes_for_mask(sizes: Sequence[float], native: Grid, mask_mm3: float) -> list[float]:
-    """The sweep for a mask that may be small: finer, and without sizes that leave few voxels."""
-    if mask_mm3 / min(sizes) ** 3 < FEW_VOXELS:
-        sizes = [*sizes, round((mask_mm3 / MANY_VOXELS) ** (1 / 3), 2)]
+def sizes_for_volume(sizes: Sequence[float], native: Grid, mm3: float) -> list[float]:
+    """The sweep for what may be a part of the brain: finer, and without sizes of few voxels."""
+    if mm3 / min(sizes) ** 3 < FEW_VOXELS:
+        sizes = [*sizes, round((mm3 / MANY_VOXELS) ** (1 / 3), 2)]
     *coarser, finest = usable_sizes(sizes, native)
-    return [*(size for size in coarser if mask_mm3 / size**3 >= TOO_FEW_VOXELS), finest]
+    return [*(size for size in coarser if mm3 / size**3 >= TOO_FEW_VOXELS), finest]
 
 
 def _las_grid(counts: np.ndarray, spacing: np.ndarray, origin: np.ndarray) -> Grid:

@@ -1,20 +1,26 @@
 """Whether a map comes back when the model is fitted to other people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from cogstruct.models.scaling import correlations
 
 RELIABLE = 0.5
+N_HALVINGS = 5
+MARGIN = 0.1  # asked of a topic that a model keeps, so that it also passes in other splits
+FEWEST = 2  # topics that a model keeps, even if they fail
+
+Maps = Mapping[str, np.ndarray]
 
 
-def reliability(
-    maps: Mapping[str, np.ndarray],
-    first: Mapping[str, np.ndarray],
-    second: Mapping[str, np.ndarray],
-) -> dict[str, np.ndarray]:
-    """Of the kinds that are findings, from the same model's maps in two halves."""
+def reliability(maps: Maps, halves: Iterable[tuple[Maps, Maps]]) -> dict[str, np.ndarray]:
+    """Of the kinds that are findings: the mean over pairs of fits to disjoint halves."""
+    found = [_between(maps, *pair) for pair in halves]
+    return {kind: np.mean([one[kind] for one in found], axis=0) for kind in found[0]}
+
+
+def _between(maps: Maps, first: Maps, second: Maps) -> dict[str, np.ndarray]:
     if "topics" in maps:
         return {"topics": topic_reliability(maps["topics"], first["topics"], second["topics"])}
     kinds = (kind for kind in ("weights", "patterns") if kind in maps)
@@ -33,17 +39,13 @@ def topic_reliability(
     It is the lower of two. With the mean topic left in, topics that all resemble the average map
     would pass. With it taken out, one of a few topics would borrow from the others.
     """
-    first, second = (_counterparts(topics, half) for half in (first_half, second_half))
+    first, second = (counterparts(topics, half) for half in (first_half, second_half))
     return np.minimum(
         map_reliability(first, second), map_reliability(_distinctive(first), _distinctive(second))
     )
 
 
-def _distinctive(topics: np.ndarray) -> np.ndarray:
-    return topics - topics.mean(axis=0) if len(topics) > 1 else topics
-
-
-def _counterparts(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
+def counterparts(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
     """Best pair first: for the best sum, a topic with no counterpart would take another's."""
     similarity = correlations(_distinctive(topics), _distinctive(half))
     matched = np.zeros_like(topics)
@@ -52,3 +54,7 @@ def _counterparts(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
         matched[row] = half[column]
         similarity[row] = similarity[:, column] = -np.inf
     return matched
+
+
+def _distinctive(topics: np.ndarray) -> np.ndarray:
+    return topics - topics.mean(axis=0) if len(topics) > 1 else topics

@@ -1,0 +1,1 @@
+"""The concept atlas: learning it from published peaks, and naming maps with it."""

@@ -1,0 +1,84 @@
+"""What a map means: any image in MNI space, or the maps of a run."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from nibabel import Nifti1Image
+
+from cogstruct.audit.reading import Row, read_rows_like
+from cogstruct.audit.standard import Standard
+from cogstruct.errors import some
+from cogstruct.literature.atlas import shipped
+from cogstruct.literature.likeness import Likeness
+from cogstruct.literature.space import AtlasSpace
+
+NOTHING = "resembles nothing"
+ALPHA = 0.02
+SEED = 0  # of the noise that a map is held against, so that a map has one answer
+
+
+def name_maps(images: Any, concepts: str | Sequence[str] | None = None) -> pd.DataFrame:
+    """Maps × concepts: how much each map resembles what papers on each concept report.
+
+    ``images`` are paths or images in MNI space. ``concepts`` are phrases to score in place of the
+    atlas's own. A score is a cosine. A map that resembles nothing raises a warning.
+    """
+    atlas, phrases = shipped(), [concepts] if isinstance(concepts, str) else concepts
+    loadings = None if phrases is None else np.array([atlas.known_loadings(p) for p in phrases])
+    rows = read_maps(images)
+    if odd := [f"{row.image} ({found})" for row in rows if (found := _flags(row))]:
+        warnings.warn(
+            f"The names of {len(odd)} of {len(rows)} maps should not be trusted: {some(odd, 3)}.",
+            stacklevel=2,
+        )
+    return pd.DataFrame(
+        [_scores(row, loadings) for row in rows],
+        pd.Index([row.image for row in rows], name="image"),
+        pd.Index(atlas.concepts if phrases is None else phrases, name="concept"),
+        float,
+    )
+
+
+def phrase_map(phrase: str) -> Nifti1Image:
+    """Where papers that use these words report more peaks than others do, at unit SD."""
+    atlas = shipped()
+    values = atlas.known_loadings(phrase) @ atlas.modes
+    return AtlasSpace(atlas.mask, atlas.affine).paint(values[None] / values.std())
+
+
+def read_maps(images: Any) -> list[Row]:
+    atlas = shipped()
+    return read_rows_like(images, AtlasSpace(atlas.mask, atlas.affine), Standard(in_mni=True))
+
+
+def leading_concepts(rows: Iterable[Row], top: int) -> Iterator[pd.DataFrame]:
+    """For each map: rank, concept, score and flags."""
+    for row in rows:
+        scores = _scores(row)
+        order = np.argsort(-scores, kind="stable")[:top]
+        yield pd.DataFrame(
+            {
+                "rank": np.arange(len(order)) + 1,
+                "concept": np.take(shipped().concepts, order),
+                "score": scores[order].astype(float).round(3),
+                "flags": _flags(row),
+            }
+        )
+
+
+def _scores(row: Row, loadings: np.ndarray | None = None) -> np.ndarray:
+    return _likeness(np.isfinite(row.values).tobytes()).scores(row.values[None], loadings)[0]
+
+
+def _flags(row: Row) -> str:
+    p_value = _likeness(np.isfinite(row.values).tobytes()).p_value(row.values, SEED)
+    return "; ".join([NOTHING] * (p_value > ALPHA) + [f for f in row.flags if f != "constant"])
+
+
+@lru_cache(maxsize=2)
+def _likeness(covered: bytes) -> Likeness:
+    return Likeness(shipped(), np.frombuffer(covered, bool))

@@ -1,0 +1,72 @@
+"""From images, and from a study's columns, to the atlas's voxels."""
+
+import numpy as np
+from nibabel.affines import from_matvec
+from scipy import sparse
+
+from cogstruct.literature.atlas import ConceptAtlas
+from cogstruct.spaces.space import Sampler, Space
+from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.resample import nearest, resample, shares
+from cogstruct.spaces.voxels import Voxels
+
+LEAST_SHARE = 0.25  # of a voxel that must hold data
+SPLIT = 3  # points along each side of a voxel, at which a study's columns are looked up
+
+
+class AtlasSpace(Voxels):
+    """Its rows are NaN where a map has no data. Any part of the brain is cover enough."""
+
+    def sampler(self) -> Sampler:
+        grid = Grid(self.mask.shape, self.affine)
+
+        def sample(volume: Volume) -> tuple[np.ndarray, float]:
+            held = (volume.data != 0) | is_thresholded(volume.data)
+            share = shares(held, volume.affine, [grid])[0][self.mask]
+            return _per_share(resample(volume, grid, 0.0)[self.mask], share), 1.0
+
+        return sample
+
+
+def is_thresholded(data: np.ndarray) -> bool:
+    """Whether zero means "nothing here", and not "no data".
+
+    In a map that was only masked, values of opposite sign touch. A threshold parts them.
+    """
+    signs = np.sign(data).astype(np.int8)
+    slabs = [np.moveaxis(signs, axis, 0) for axis in range(3)]
+    pairs = np.concatenate([(slab[1:] * slab[:-1]).ravel() for slab in slabs])
+    sizes = np.abs(data[data != 0])
+    has_gap = not sizes.size or sizes.min() > 0.3 * np.median(sizes)
+    return bool(has_gap or np.sum(pairs < 0) <= 0.002 * np.count_nonzero(pairs))
+
+
+class Overlap:
+    """The share of each of the atlas's voxels that each column of a painted space fills."""
+
+    def __init__(self, atlas: ConceptAtlas, space: Space) -> None:
+        numbers = space.paint(np.arange(1.0, space.n_columns + 1)[None])
+        steps = from_matvec(np.eye(3) / SPLIT, np.full(3, (1 / SPLIT - 1) / 2))
+        fine = Grid(tuple(SPLIT * n for n in atlas.mask.shape), atlas.affine @ steps)
+        found = nearest(Volume(np.asarray(numbers.dataobj), numbers.affine), fine).astype(int)
+        blocks = found.reshape([size for n in atlas.mask.shape for size in (n, SPLIT)])
+        columns = blocks.transpose(0, 2, 4, 1, 3, 5)[atlas.mask].reshape(-1, SPLIT**3)
+        voxels, points = columns.nonzero()
+        self.shares = sparse.csr_array(
+            (np.full(len(voxels), SPLIT**-3), (voxels, columns[voxels, points] - 1)),
+            (len(columns), space.n_columns),
+        )
+        self.filled = self.shares.sum(axis=1)
+        self.covered = self.filled > LEAST_SHARE
+
+    def to_atlas(self, maps: np.ndarray) -> np.ndarray:
+        return _per_share(maps @ self.shares.T, self.filled)
+
+    def on_columns(self, filters: np.ndarray) -> np.ndarray:
+        """Filters for the covered voxels, as filters that give the same on the columns."""
+        return filters / self.filled[self.covered] @ self.shares[self.covered]
+
+
+def _per_share(sums: np.ndarray, share: np.ndarray) -> np.ndarray:
+    return sums / np.where(share > LEAST_SHARE, share, np.nan)

@@ -1,0 +1,63 @@
+"""Logits of maps that the classifier was not made from.
+
+A training map lies too near its own class's mean, and would flatter every setting and every
+probability. Here each map is read by means and noise from other people.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cogstruct.models.classes import class_means
+from cogstruct.models.concepts.noise import Classes
+from cogstruct.models.concepts.predictor import linear
+from cogstruct.models.concepts.readout import class_weights
+from cogstruct.models.folds import Splits
+
+ENOUGH_MAPS = 1500  # once this many are held out, further folds add only time
+
+
+class CrossFit:
+    def __init__(self, values: np.ndarray, codes: np.ndarray, splits: Splits, seed: int) -> None:
+        self.n_classes = codes.max() + 1
+        means, counts = class_means(values, codes), np.bincount(codes)
+        self.parts = []
+        held_out: list[np.ndarray] = []
+        for train, test in splits:
+            so_far = codes[np.concatenate(held_out)] if held_out else codes[:0]
+            if len(so_far) >= ENOUGH_MAPS and len(set(so_far)) == len(counts):
+                break
+            classes = Classes(values[train], codes[train], self.n_classes, seed)
+            absent = ~np.isin(np.arange(self.n_classes), codes[train])
+            classes.means[absent] = means[absent]
+            self.parts.append((classes, values[test]))
+            held_out.append(test)
+        self.rows = np.concatenate(held_out)
+        self.codes = codes[self.rows]
+        self.folds = np.repeat(np.arange(len(held_out)), [len(rows) for rows in held_out])
+
+    def read(self, weights: Callable[[Classes], np.ndarray]) -> np.ndarray:
+        """Each map under the weights and intercepts that other people's maps give."""
+        return np.vstack([linear(values, weights(classes)) for classes, values in self.parts])
+
+    def voxel_logits(self, ridge: float) -> np.ndarray:
+        return self.read(lambda classes: classes.discriminants(ridge))
+
+    def rarities(self) -> np.ndarray:
+        """The mean of a small class is noisy, and so looks farther from every new map."""
+        return np.vstack([np.tile(1 / each.counts, (len(maps), 1)) for each, maps in self.parts])
+
+    def topic_logits(self, mixing: np.ndarray, ridge: float) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Loadings, and their logits by the noise's own metric and by their own covariance."""
+        found = []
+        for classes, values in self.parts:
+            filters, discriminants = classes.projection(mixing, ridge)
+            found.append((loadings := values @ filters.T, linear(loadings, discriminants)))
+        loadings, nearest = map(np.vstack, zip(*found, strict=True))
+        folds = self.folds if self.folds.any() else np.arange(len(self.folds)) % 2
+        learned = np.empty_like(nearest)
+        for fold in np.unique(folds):
+            others = folds != fold
+            weights = class_weights(loadings[others], self.codes[others], self.n_classes)
+            learned[~others] = linear(loadings[~others], weights)
+        return loadings, [nearest, learned]

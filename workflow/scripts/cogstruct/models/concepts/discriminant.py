@@ -1,0 +1,78 @@
+"""The noise model that best tells classes apart, and the classifiers that it gives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogstruct.models.concepts.crossfit import CrossFit
+from cogstruct.models.concepts.noise import Classes, Scaling
+from cogstruct.models.concepts.predictor import to_norm
+from cogstruct.models.concepts.readout import blend, class_weights
+from cogstruct.models.folds import inner_splits
+
+N_FOLDS = 4
+RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+
+
+class Setting(NamedTuple):
+    loss: float
+    ridge: float
+    norm: float | None
+    scaling: Scaling
+    cross: CrossFit
+
+
+class Discriminant:
+    """Left-out people choose whether maps are brought to ``norm``, whether they are sharpened, and
+    how far the noise covariance is shrunk.
+    """
+
+    def __init__(
+        self,
+        X: np.ndarray,
+        codes: np.ndarray,
+        groups: np.ndarray,
+        norm: float,
+        mask: np.ndarray | None,
+        seed: int,
+    ) -> None:
+        splits = inner_splits(codes, "label", groups, N_FOLDS, seed)
+
+        def tried(norm: float | None, mask: np.ndarray | None) -> Setting:
+            values = to_norm(X, norm).astype(np.float32)
+            scaling = Scaling(values, codes, mask)
+            cross = CrossFit(scaling(values), codes, splits, seed)
+            rarities = cross.rarities()
+            losses = [blend([cross.voxel_logits(r), rarities], cross.codes).loss for r in RIDGES]
+            return Setting(min(losses), RIDGES[np.argmin(losses)], norm, scaling, cross)
+
+        best = min(tried(norm, mask), tried(None, mask), key=lambda one: one.loss)
+        if mask is not None:
+            best = min(best, tried(best.norm, None), key=lambda one: one.loss)
+        _, self.ridge, self.norm, self.scaling, self.cross = best
+        self.values = to_norm(X, self.norm).astype(np.float32)
+        self.classes = Classes(self.scaling(self.values), codes, codes.max() + 1, seed)
+
+    def classifiers(self, mixing: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Filters for the loadings on ``mixing``'s topics, the classes' weights on those loadings,
+        and their weights on the whole map.
+        """
+        cross, classes = self.cross, self.classes
+        filters, nearest = classes.projection(mixing, self.ridge)
+        loadings, logits = cross.topic_logits(mixing, self.ridge)
+        learned = class_weights(loadings, cross.codes, cross.n_classes)
+
+        def blended(*more: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            weights, biases, _ = blend([*logits, cross.rarities(), *more], cross.codes)
+            total = weights[0] * nearest + weights[1] * learned
+            total[:, -1] += weights[2] / classes.counts + biases
+            return total, weights[3:]
+
+        shared, [weight] = blended(cross.voxel_logits(self.ridge))
+        whole = np.c_[shared[:, :-1] @ filters, shared[:, -1]]
+        whole += weight * classes.discriminants(self.ridge)
+        return self.scaling.on_maps(filters), blended()[0], self.on_maps(whole)
+
+    def on_maps(self, weights: np.ndarray) -> np.ndarray:
+        """Of weights that end in intercepts."""
+        return np.c_[self.scaling.on_maps(weights[:, :-1]), weights[:, -1]]

@@ -1,0 +1,71 @@
+"""A map's concepts: from the tasks that it resembles, and from what the literature reports."""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from cogstruct.models.classes import balance
+from cogstruct.models.concepts.discriminant import Discriminant
+from cogstruct.models.concepts.noise import Classes
+from cogstruct.models.concepts.predictor import linear
+from cogstruct.models.scaling import raised
+
+# Large, since a new task is not one of the known ones: in units of a class mean's squared length.
+TASK_RIDGE = 0.5
+
+
+def concept_weights(
+    found: Discriminant, codes: np.ndarray, has: np.ndarray, priors: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The logits' weights on a map and, given ``priors``, on what it has above its median.
+
+    ``has`` is classes × concepts.
+    """
+    cross, literature = found.cross, None
+    scores = cross.read(lambda classes: from_tasks(classes, has, found.ridge))
+    if priors is not None:
+        rises = raised(found.values)
+        literature = from_literature(rises, has[codes], balance(codes), priors)
+        scores += linear(rises[cross.rows], literature)
+    slope, offset = _calibration(scores, has[cross.codes], balance(cross.codes))
+    weights = slope * found.on_maps(from_tasks(found.classes, has, found.ridge))
+    weights[:, -1] += offset
+    return weights, None if literature is None else slope * literature
+
+
+def from_tasks(classes: Classes, has: np.ndarray, ridge: float) -> np.ndarray:
+    """Ridge regression of the concepts on the class means, in the noise's metric."""
+    centre, usual = classes.means.mean(axis=0), has.mean(axis=0)
+    whitened = classes.whiten(classes.means - centre, ridge).astype(float)
+    gram = whitened @ (classes.means - centre).T
+    gram += np.eye(len(gram)) * (TASK_RIDGE * gram.diagonal().mean() + 1e-30)
+    weights = np.linalg.solve(gram, has - usual).T @ whitened
+    return np.c_[weights, usual - weights @ centre]
+
+
+def from_literature(
+    rises: np.ndarray, present: np.ndarray, counts: np.ndarray, priors: np.ndarray
+) -> np.ndarray:
+    """Each prior's standardised score, times one slope that all concepts share.
+
+    So the concepts that training has say how far to trust the priors of those that it lacks, and
+    priors that the maps do not bear out count for nothing.
+    """
+    scores = rises @ priors.T
+    centre = np.average(scores, axis=0, weights=counts)
+    sd = np.sqrt(np.average((scores - centre) ** 2, axis=0, weights=counts))
+    gains = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0)
+    standard, known = (scores - centre) * gains, (np.ptp(present, axis=0) > 0) & (sd > 0)
+    slopes = np.average(standard * present, axis=0, weights=counts)[known]
+    gains *= max(slopes.mean(), 0) if known.any() else 0
+    return np.c_[priors, -centre] * gains[:, None]
+
+
+def _calibration(
+    scores: np.ndarray, present: np.ndarray, counts: np.ndarray
+) -> tuple[float, float]:
+    """One curve for all concepts, so that those which training lacks have one too."""
+    if not np.ptp(present):
+        return 0.0, (2.0 * present.flat[0] - 1) * np.log(present.size + 1)
+    weights = np.repeat(counts, scores.shape[1])
+    fit = LogisticRegression(C=10).fit(scores.reshape(-1, 1), present.ravel(), weights)
+    return max(fit.coef_.item(), 0), fit.intercept_.item()

@@ -3,11 +3,12 @@
 import os
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cogstruct.audit.inspection import audit
@@ -16,7 +17,8 @@ from cogstruct.config.settings import QUICK
 from cogstruct.data.ontology import read_ontology
 from cogstruct.data.source import Source
 from cogstruct.data.stack import Stack, read_stacks
-from cogstruct.validation.design import Design
+from cogstruct.models.classes import class_means
+from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.tuning import Search, Tuning
 from cogstruct.validation.voxel_size import chosen_stack, sweep
 
@@ -29,7 +31,11 @@ def folder(name: str) -> Path:
 
 @cache
 def load(name: str) -> tuple[Study, list[Stack]]:
-    study = audit(Source(maps=str(folder(name) / "maps.tsv")))
+    """A study that has parcels is read as those."""
+    atlas, source = folder(name) / "parcels.nii.gz", Source(maps=str(folder(name) / "maps.tsv"))
+    if atlas.exists():
+        source = Source(features=str(folder(name) / "features.tsv"), atlas=str(atlas))
+    study = audit(source)
     with TemporaryDirectory() as stacks:  # mapped files outlive their names
         study.maps.write_stacks(Path(stacks), voxel_sizes=QUICK["voxel_sizes"])
         return study, read_stacks(stacks)
@@ -40,11 +46,24 @@ def ontology(name: str) -> pd.DataFrame | None:
     return read_ontology(str(file), load(name)[0].table["label"]) if file.exists() else None
 
 
-def folds(name: str, seed: int, **settings: Any) -> Iterator[Tuning]:
+def centred(stack: Stack, subjects: np.ndarray) -> Stack:
+    """Each person's mean map subtracted."""
+    people = np.unique_inverse(subjects).inverse_indices
+    return replace(stack, values=stack.values - class_means(stack.values, people)[people])
+
+
+def splits(
+    name: str, seed: int, model: str, centre: bool = False, whole: bool = False
+) -> Iterator[tuple[Design, Stack, str]]:
+    """Each fold, or else the whole study, at the voxel size that it chooses for ``model``."""
     study, stacks = load(name)
     design = Design.of(study).with_folds(5, seed)
-    search = Search(seed=seed, restarts=QUICK["restarts"], **settings)
-    for fold in design.splits:
-        yield Tuning(
-            design, chosen_stack(stacks, sweep(design, stacks, fold, search)), fold, search
-        )
+    stacks = [centred(stack, design.subjects) if centre else stack for stack in stacks]
+    for split in [ALL] if whole else design.splits:
+        sizes = sweep(design, stacks, split, Search(seed=seed)) if stacks[1:] else None
+        yield design, chosen_stack(stacks, sizes, model) if sizes else stacks[0], split
+
+
+def folds(name: str, seed: int, model: str, centre: bool = False) -> Iterator[Tuning]:
+    search = Search(seed=seed, restarts=QUICK["restarts"])
+    return (Tuning(*split, search) for split in splits(name, seed, model, centre))

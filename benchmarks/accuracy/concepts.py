@@ -1,53 +1,72 @@
-"""The concept model on real maps over three seeds: beside voxel decoders, and part by part."""
+"""The concept model on real maps, with seeds 0 to 2. Arguments pick among the studies."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 
 from benchmarks import studies
-from cogstruct.stats.metrics import classification_metrics
-from cogstruct.validation.responses import Response, respond
+from cogstruct.config.settings import QUICK
+from cogstruct.models.scaling import correlations
+from cogstruct.stats.concept_prediction import concept_table, fold_scores
+from cogstruct.stats.refit import refit
 from cogstruct.validation.trials import Learner, Trial, best
-from cogstruct.validation.tuning import Tuning
+from cogstruct.validation.tuning import Search, Tuning
 
-SHAPES = ("smoothness", "sparsity")
-TOPICS = {"woo2014": 3, "hcp24": 12}
-
-
-def responses(name: str, fold: Tuning) -> Iterator[tuple[str, Response]]:
-    for model in ("svm", "shrinkage_lda", "concept"):
-        fold.search = replace(fold.search, own_counts=model == "concept")
-        yield model, best(fold.trials(model)).response
-    ontology_parts = [] if studies.ontology(name) is None else ["named_topics", "concept_target"]
-    parts, training = [*SHAPES, *ontology_parts], fold.training
-    changes = [{}, *({part: False} for part in parts), dict.fromkeys(parts, False)]
-    for change in [*changes, {"symmetry": True}]:
-        fit = Learner.named("concept").fit(replace(training, options=change), Trial(TOPICS[name]))
-        response = respond(fit.predictor, fold.held_out[0], training.classes)
-        yield f"K={TOPICS[name]}, {change}", response
+FIXED = 12  # topics
+Figures = Iterator[tuple[str, float]]
 
 
-def scores(name: str, seed: int) -> pd.DataFrame:
-    parts = []
-    for fold in studies.folds(name, seed, ontology=studies.ontology(name)):
-        for model, response in responses(name, fold):
-            answers = {"predicted": response.predicted} | response.uncertainty()
-            parts.append(pd.DataFrame({"model": model, "truth": fold.held_out[1]} | answers))
-    return pd.DataFrame(
-        {
-            model: {
-                key: metric.on(np.ones(len(rows), bool))
-                for key, metric in classification_metrics(rows).items()
-            }
-            for model, rows in pd.concat(parts).groupby("model", sort=False)
-        }
-    ).T[["accuracy", "calibration_error"]]
+def accuracy(name: str, seed: int, centre: bool) -> Figures:
+    hits = []
+    for fold in studies.folds(name, seed, "concept", centre):
+        found = {m: best(fold.trials(m)).response for m in ("svm", "logistic", "shrinkage_lda")}
+        concept = found["concept"] = fold.trials("concept")[0].response
+        guesses = {model: response.predicted for model, response in found.items()}
+        guesses["topics alone"] = concept.by_topics
+        if len(concept.classes) > FIXED and not centre:
+            predictor = Learner.named("concept").fit(fold.training, Trial(FIXED)).predictor
+            scores = predictor.topic_scores(fold.held_out[0])
+            guesses[f"{FIXED} topics alone"] = concept.classes[scores.argmax(axis=1)]
+        hits.append(pd.DataFrame(guesses).eq(fold.held_out[1], axis=0))
+    return (
+        (model + ", centred" * centre, share) for model, share in pd.concat(hits).mean().items()
+    )
 
 
-for name in TOPICS:
-    runs = [scores(name, seed) for seed in range(3)]
-    table = sum(runs[1:], runs[0]) / len(runs)
-    table[["seed 0", "seed 1", "seed 2"]] = np.transpose([run["accuracy"] for run in runs])
-    print(name, table.round(3).to_string(), sep="\n", flush=True)
+def replication(name: str, seed: int, search: Search) -> Figures:
+    [(design, stack, split)] = studies.splits(name, seed, "concept", whole=True)
+    maps = refit("concept", design, stack, search, Trial(), studies.load(name)[0].standard)[1]
+    yield "topics shown", len(maps.names)
+    yield "of those, reliable", np.sum(maps.reliability["topics"] >= 0.5)
+    if len(design.classes) > FIXED:
+        training, found = Tuning(design, stack, split, search).training, []
+        for halves in design.halvings(5, seed):
+            fits = (Learner.named("concept").fit(training.subset(h), Trial(FIXED)) for h in halves)
+            r = correlations(*(fit.maps["topics"] for fit in fits))
+            found.append(r[linear_sum_assignment(r, maximize=True)].mean())
+        yield f"r between halves, {FIXED} topics", np.mean(found)
+
+
+def unseen_tasks(name: str, seed: int, search: Search) -> Figures:
+    rows = []
+    for design, stack, fold in studies.splits(name, seed, "concept"):
+        rows += fold_scores("concept", design, stack, fold, search, "task")
+    return ((f"AUC, {row.method}", row.auc) for row in concept_table(rows).itertuples())
+
+
+def measure(name: str, seed: int) -> dict[str, float]:
+    search = Search(seed=seed, restarts=QUICK["restarts"])
+    figures = [*accuracy(name, seed, False), *accuracy(name, seed, True)]
+    figures += replication(name, seed, search)
+    if (ontology := studies.ontology(name)) is not None:
+        figures += unseen_tasks(name, seed, replace(search, ontology=ontology))
+    return dict(figures)
+
+
+for name in sys.argv[1:] or ("woo2014", "hcp24", "mdtb44"):
+    table = pd.DataFrame({f"seed {seed}": measure(name, seed) for seed in range(3)})
+    print(name, table.assign(mean=table.mean(axis=1)).round(3).to_string(), sep="\n", flush=True)

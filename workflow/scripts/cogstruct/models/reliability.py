@@ -8,7 +8,7 @@ from cogstruct.models.scaling import correlations
 
 RELIABLE = 0.5
 N_HALVINGS = 5
-MARGIN = 0.1  # asked of a topic that a model keeps, so that it also passes in other splits
+MARGIN = 0.05  # asked of a topic that a model keeps, so that it also passes in other splits
 FEWEST = 2  # topics that a model keeps, even if they fail
 
 Maps = Mapping[str, np.ndarray]

@@ -32,9 +32,12 @@ COLUMNS = ["held_out", "name", "method", "auc", "n_maps"]
 
 
 def fold_scores(
-    model: str, design: Design, stack: Stack, fold: str, search: Search
+    model: str, design: Design, stack: Stack, fold: str, search: Search, only: str | None = None
 ) -> Iterator[tuple[str, str, str, float, int]]:
-    """Rows of ``COLUMNS``, for the conditions and tasks whose turn falls on this fold's people."""
+    """Rows of ``COLUMNS``, for the conditions and tasks whose turn falls on this fold's people.
+
+    ``only`` keeps to the level "condition" or "task".
+    """
     ontology, tasks, held_out = search.ontology, design.tasks, design.folds == fold
     assert ontology is not None
     levels = {"condition": design.outcome}
@@ -42,7 +45,8 @@ def fold_scores(
         levels["task"] = tasks
     present = ontology.loc[design.outcome].to_numpy()
     scorable = present.any(axis=1) & ~present.all(axis=1)
-    for level, names in levels.items():
+    for level in [only] if only else levels:
+        names = levels[level]
         for name in _turn(np.unique(names), design.splits.index(fold) + 1, len(design.splits)):
             test = np.flatnonzero((names == name) & held_out & scorable)
             unseen = np.isin(design.outcome, design.outcome[names == name])

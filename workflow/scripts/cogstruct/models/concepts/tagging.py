@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from cogstruct.models.classes import balance
+from cogstruct.models.classes import balance, class_means
 from cogstruct.models.concepts.discriminant import Discriminant
 from cogstruct.models.concepts.noise import Classes
 from cogstruct.models.concepts.predictor import linear
@@ -24,7 +24,7 @@ def concept_weights(
     scores = cross.read(lambda classes: from_tasks(classes, has, found.ridge))
     if priors is not None:
         rises = raised(found.values)
-        literature = from_literature(rises, has[codes], balance(codes), priors)
+        literature = from_literature(rises, codes, has, priors)
         scores += linear(rises[cross.rows], literature)
     slope, offset = _calibration(scores, has[cross.codes], balance(cross.codes))
     weights = slope * found.on_maps(from_tasks(found.classes, has, found.ridge))
@@ -43,7 +43,7 @@ def from_tasks(classes: Classes, has: np.ndarray, ridge: float) -> np.ndarray:
 
 
 def from_literature(
-    rises: np.ndarray, present: np.ndarray, counts: np.ndarray, priors: np.ndarray
+    rises: np.ndarray, codes: np.ndarray, has: np.ndarray, priors: np.ndarray
 ) -> np.ndarray:
     """Each prior's standardised score, times one slope that all concepts share.
 
@@ -51,12 +51,15 @@ def from_literature(
     priors that the maps do not bear out count for nothing.
     """
     scores = rises @ priors.T
-    centre = np.average(scores, axis=0, weights=counts)
-    sd = np.sqrt(np.average((scores - centre) ** 2, axis=0, weights=counts))
+    centre = class_means(scores, codes).mean(axis=0)
+    sd = np.sqrt(class_means((scores - centre) ** 2, codes).mean(axis=0))
     gains = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0)
-    standard, known = (scores - centre) * gains, (np.ptp(present, axis=0) > 0) & (sd > 0)
-    slopes = np.average(standard * present, axis=0, weights=counts)[known]
-    gains *= max(slopes.mean(), 0) if known.any() else 0
+    known = (np.ptp(has, axis=0) > 0) & (sd > 0)
+    means = class_means((scores - centre) * gains, codes)[:, known]
+    # Over class means, since noise flattens a slope; but noise must not more than double it.
+    gains *= (
+        max(np.mean(means * has[:, known]), 0) / max(np.mean(means**2), 0.5) if known.any() else 0
+    )
     return np.c_[priors, -centre] * gains[:, None]
 
 

@@ -13,7 +13,7 @@ from saved_studies import STUDIES
 from toy_maps import AFFINE, SHAPE, save
 
 FIXTURES = Path(__file__).parent / "decoder"
-ONTOLOGY = pd.DataFrame({"p": [1, 1, 0], "q": [0, 1, 1]}, list("abc"))
+ONTOLOGY = pd.DataFrame({"pain": [1, 1, 0], "q": [0, 1, 1]}, list("abc"))
 KINDS = [(study, model) for study, saved in STUDIES.items() for model in saved.models]
 
 

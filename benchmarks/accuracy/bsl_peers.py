@@ -10,7 +10,7 @@ from benchmarks import studies
 
 warnings.simplefilter("ignore")
 hits: dict[str, list[bool]] = defaultdict(list)
-for fold in studies.folds("woo2014", seed=0):
+for fold in studies.folds("woo2014", seed=0, model="bsl"):
     training, (held_out, truth) = fold.training, fold.held_out
     hits["BSL"] += list(fold.trials("bsl")[0].response.predicted == truth)
     mask = training.space.paint(np.ones((1, training.space.n_columns)))

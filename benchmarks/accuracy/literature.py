@@ -26,7 +26,7 @@ Scorer = Callable[[np.ndarray], np.ndarray]
 
 
 def judged(scorer: Scorer, maps: np.ndarray, about: np.ndarray) -> dict[str, float]:
-    """``about`` is papers × concepts. A group is 40 papers on one concept, or all that there are."""
+    """``about`` is papers × concepts. A group is 40 papers on one concept, or all it has."""
     rng, concepts = np.random.default_rng(0), np.flatnonzero(about.sum(axis=0) >= 8)
     truth = np.repeat(concepts, 3)
     groups = np.array([maps[rng.permutation(about[:, c].nonzero()[0])[:40]].mean(0) for c in truth])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from cogstruct import Decoder, archive
+from cogstruct.decoder import retired
 from cogstruct.decoder.file import FORMAT_VERSION
 from cogstruct.models.predictor import Predictor
 from cogstruct.models.registry import MODELS
@@ -96,7 +97,11 @@ def test_the_current_fixtures_hold_every_record_that_a_file_can_with_its_present
     ]
     stored = dict(records(manifests))
     assert stored == {tag: [f.name for f in fields(archive.RECORDS[tag])] for tag in stored}
-    saveable = {tag for tag, kind in archive.RECORDS.items() if issubclass(kind, Predictor | Space)}
+    saveable = {
+        tag
+        for tag, kind in archive.RECORDS.items()
+        if issubclass(kind, Predictor | Space) and kind.__module__ != retired.__name__
+    }
     assert saveable <= set(stored)
     assert not re.search(r"cogstruct\.", json.dumps(manifests))
 

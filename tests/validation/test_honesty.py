@@ -33,9 +33,10 @@ def design_of(outcome, subjects=SIMULATION.subjects):
 
 def trials(name, design, stack, fold="1"):
     counts = [2, 3] if MODELS[name].topics else [None]
-    return Tuning(
-        design, stack, fold, Search(inner_folds=2, n_topics=counts, c_grid=[1.0, 10.0])
-    ).trials(name)
+    counts = [None, 2] if MODELS[name].own_counts else counts
+    ontology = SIMULATION.ontology if stack.space.paints and MODELS[name].uses_ontology else None
+    search = Search(inner_folds=2, n_topics=counts, c_grid=[1.0, 10.0], ontology=ontology)
+    return Tuning(design, stack, fold, search).trials(name)
 
 
 def learned(trial):
@@ -69,8 +70,8 @@ def test_only_the_papers_protocol_chooses_the_voxel_size_on_held_out_maps(protoc
     design = design_of(OUTCOMES["label"])
     other_design, other = spoiled(design, keep=0)
     other = replace(other, covered=STACK.covered) if protocol == "paper" else other
-    [before], [after] = (
-        sweep(design, [stack], "1", Search(protocol, inner_folds=2))
+    [before, _], [after, _] = (
+        sweep(design, [stack, stack], "1", Search(protocol, inner_folds=2))
         for design, stack in ((design, STACK), (other_design, other))
     )
     assert (asdict(before) != asdict(after)) == (protocol == "paper")

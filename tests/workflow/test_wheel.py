@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from projects import ROOT
+from toy_maps import save, toy_map
 
 
 def test_the_installed_wheel_runs_a_feature_table_in_an_empty_folder(tmp_path):
@@ -37,3 +38,5 @@ def test_the_installed_wheel_runs_a_feature_table_in_an_empty_folder(tmp_path):
     assert (
         np.mean([row.split("\t")[1] == "abc"[c] for row, c in zip(rows, codes, strict=True)]) > 0.9
     )
+    assert list(site.glob("cogstruct/literature/NOTICE"))
+    assert len(cogstruct("name", save(tmp_path / "map.nii", toy_map(0))).splitlines()) == 6

@@ -49,7 +49,63 @@ def test_topics_are_shared_and_proportions_are_proportions(study, model):
     assert (by_task > 0.2).sum(axis=0).min() >= 2
 
 
-def test_classes_depend_on_a_map_only_through_its_loadings(study, model):
+def test_by_default_the_topics_are_those_that_replicate(study):
+    """Eight tasks hold eight topics, of which two are noise."""
+    model = fit(study, n_components=None)
+    r = correlations(model.components_, study.concept_maps)
+    assert len(r) == 6 and r[linear_sum_assignment(r, maximize=True)].mean() > 0.9
+
+
+def test_with_shuffled_labels_only_the_fewest_topics_are_kept(study):
+    labels = np.random.default_rng(0).permutation(study.labels)
+    assert len(fit(study._replace(labels=labels), n_components=None).components_) == 2
+
+
+def test_the_remainder_makes_up_for_too_few_topics(study):
+    whole, alone = (fit(study, n_components=2, remainder=on) for on in (True, False))
+    new = study.values[240:], study.labels[240:]
+    assert whole.score(*new) > max(alone.score(*new) + 0.1, 0.7)
+    assert whole.predictor_.topic_scores(new[0]) == pytest.approx(
+        alone.predictor_.topic_scores(new[0])
+    )
+
+
+def test_differences_between_conditions_have_signed_loadings(study):
+    by_person = study.values.reshape(40, 8, -1)
+    values = (by_person - by_person.mean(axis=1, keepdims=True)).reshape(320, -1)
+    model = fit(study._replace(values=values), remainder=False)
+    assert model.score(values[240:], study.labels[240:]) > 0.75
+    assert np.mean(model.loadings(values) < 0) > 0.3
+    assert model.transform(values).min() >= 0
+
+
+def test_loadings_are_in_the_units_of_the_topics():
+    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    values = 5 * rng.exponential(size=(3, 60))[labels] + 0.1 * rng.normal(size=(90, 60))
+    model = ConceptModel(3, sparsity=0, random_state=0).fit(values, labels, np.arange(90) // 3)
+    rebuilt = model.loadings(values) @ model.components_
+    assert np.linalg.norm(rebuilt - values) < 0.15 * np.linalg.norm(values)
+
+
+def test_a_small_class_is_not_passed_over():
+    rng, means = np.random.default_rng(0), 0.12 * np.random.default_rng(1).normal(size=(3, 800))
+    known, new = np.repeat([0, 1, 2], [80, 80, 12]), np.arange(600) % 3
+    values, others = (means[y] + rng.normal(size=(len(y), 800)) for y in (known, new))
+    model = ConceptModel(random_state=0).fit(values, known, np.arange(len(known)))
+    assert np.mean(model.predict(others) == 2) == pytest.approx(1 / 3, abs=0.15)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_priors_name_a_concept_that_training_lacks_unless_the_maps_belie_them(study, sign):
+    lacking = study.ontology.loc[study.labels].to_numpy()[:, 0] == 0
+    known = study.values[lacking], study.labels[lacking], study.subjects[lacking], study.ontology
+    model = ConceptModel(2, study.mask, random_state=0).fit(*known, sign * study.concept_maps)
+    guesses = model.predict_concepts(study.values)[:, :1]
+    assert auc(guesses.T, ~lacking[None]) == pytest.approx(1 if sign > 0 else 0.5, abs=0.1)
+
+
+def test_without_a_remainder_classes_depend_on_a_map_only_through_its_loadings(study):
+    model = fit(study, remainder=False)
     rows = np.c_[model.loadings(study.values), np.ones(len(study.values))]
     logs = np.log(model.predict_proba(study.values))
     logs -= logs.mean(axis=1, keepdims=True)

@@ -9,6 +9,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.ndimage import gaussian_filter
 from sklearn.decomposition import LatentDirichletAllocation
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import scale
 
 from benchmarks import studies
 from cogstruct import load_maps, name_maps
@@ -61,10 +63,13 @@ def topic_models(corpus: Corpus, atlas: ConceptAtlas) -> Iterator[tuple[str, Sco
     uses = lda.components_[:, len(cells) :] / lda.components_.sum(axis=1, keepdims=True)
     pooling = np.eye(len(cells), dtype=np.float32)[words(places)]
 
+    def from_peaks(counts: np.ndarray) -> np.ndarray:
+        return lda.transform(np.pad(counts, [(0, 0), (0, atlas.n_concepts)]))
+
+    readout = Ridge().fit(from_peaks(peaks), scale(text.toarray()))
+
     def inferred(maps: np.ndarray) -> np.ndarray:
-        counts = raised(maps) ** 2 @ pooling * peaks.sum(axis=1).mean()
-        found = lda.transform(np.pad(counts, [(0, 0), (0, atlas.n_concepts)]))
-        return (found - shares.mean(axis=0)) @ uses / (shares @ uses).std(axis=0)
+        return readout.predict(from_peaks(raised(maps) ** 2 @ pooling * peaks.sum(axis=1).mean()))
 
     yield "LDA, by inferred topics", inferred
     maps = paper_maps(corpus.peaks, atlas.mask, Recipe().fwhm)

@@ -20,7 +20,7 @@ from toy_maps import save, toy_map
 
 LABELS = ["=1+1", "<script>alert(1)</script>", "a/b {x} $\\y$ 'z\"", "NA"]
 CLASSIFIERS = [name for name, model in MODELS.items() if "label" in model.outcomes]
-SUMMARIES = {"scores", "brain_maps", "figures", "report", "all"}
+SUMMARIES = {"scores", "brain_maps", "names", "figures", "report", "all"}
 
 
 @pytest.fixture(scope="module")

@@ -30,6 +30,7 @@ def folder(tmp_path_factory):
     ontology = simulate(0, **SIZE).ontology.rename_axis("label")
     ontology.to_csv(study / "ontology.tsv", sep="\t")
     shutil.copy(study / table["image"][0], folder / "new.nii.gz")
+    shutil.copy(folder / "new.nii.gz", folder / "contrast.nii.gz")
     (models := folder / "results/study/models").mkdir(parents=True)
     shutil.copy(FIXTURES / "format-1/bsl-label.npz", models / "bsl.npz")
     with pytest.MonkeyPatch.context() as patch:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from nibabel.affines import from_matvec
 
 from cogstruct import load_maps
 from cogstruct.data.stack import read_stacks
@@ -86,3 +87,14 @@ def test_the_sweep_of_a_small_mask_is_at_the_inputs_own_size(tmp_path):
     toy.audit(mask=mask).maps.write_stacks(tmp_path, voxel_sizes=[7.2, 10.59, 20])
     [stack] = read_stacks(tmp_path)
     assert (stack.space.voxel_size, stack.values.shape) == (4, (12, 20))
+
+
+@pytest.mark.parametrize(("radius", "finest"), [(30, 4), (68, 7.2)])
+def test_the_sweep_goes_finer_where_the_maps_cover_part_of_the_brain(tmp_path, radius, finest):
+    affine = from_matvec(4 * np.eye(3), [-72, -90, -60])
+    held = np.linalg.norm(np.indices((37,) * 3) - 18, axis=0) * 4 < radius
+    toy = ToyStudy(tmp_path)
+    for i in range(12):
+        toy.put(i, np.random.default_rng(i).normal(size=held.shape) * held, affine)
+    toy.audit().maps.write_stacks(tmp_path, voxel_sizes=[7.2, 10.59, 20])
+    assert read_stacks(tmp_path)[-1].space.voxel_size == pytest.approx(finest)

@@ -90,6 +90,21 @@ def test_a_model_trained_on_the_ontology_is_not_scored_on_recovering_it(project)
     assert {"concept model", "ridge"} < set(project.table("concepts")["method"])
 
 
+def test_the_accuracy_of_the_topics_alone_stands_beside_the_models(project):
+    rows = project.table("predictions").query("selected == 1 and model == 'concept'")
+    alone = (rows["truth"] == rows["predicted_by_topics"]).mean()
+    assert project.headline("topic_accuracy").to_dict() == {"concept": pytest.approx(alone)}
+    assert f"carry {100 * alone:.1f} of its" in (project.out / "report.html").read_text()
+
+
+def test_every_topic_and_pattern_has_names_and_every_concept_its_terms(project):
+    keys, names = ["model", "kind", "volume", "name"], project.table("names")
+    maps = project.table("maps").query("kind in ('topics', 'patterns')")
+    assert names.query("rank == 1")[keys].to_numpy().tolist() == maps[keys].to_numpy().tolist()
+    assert (names["flags"] == "resembles nothing").mean() > 0.8  # the maps are white noise
+    assert set(project.table("matches")["concept"]) == {"@p", "q", "r", "s"}
+
+
 def test_labels_survive_and_no_cell_is_a_formula(project):
     assert set(project.table("predictions")["truth"]) == set(LABELS)
     for file in (project.out / "tables").iterdir():

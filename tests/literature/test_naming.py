@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.ndimage import gaussian_filter
+from scipy.stats import norm
 
 from cogstruct import concept_priors, name_maps, phrase_map
 from cogstruct.literature.atlas import FILE, shipped
@@ -14,6 +15,7 @@ from cogstruct.literature.likeness import RIDGE, Likeness
 from cogstruct.literature.naming import NOTHING, leading_concepts, read_maps
 from cogstruct.literature.space import Overlap, is_thresholded
 from cogstruct.models.scaling import raised
+from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.voxels import Voxels
 from toy_maps import refusal, save
 
@@ -72,13 +74,35 @@ def test_smooth_noise_resembles_nothing_wherever_it_lies(sd, part):
 def test_a_map_in_which_nothing_rises_resembles_nothing(data):
     with pytest.warns(UserWarning, match=NOTHING):
         assert not name_maps(image(data)).to_numpy().any()
+    assert list(best(data)["concept"]) == [""]
 
 
-def test_a_mask_is_told_from_a_threshold():
-    data = noise(0, 2)
-    assert not is_thresholded(data * (PLACES[..., 2] > 40))
-    assert is_thresholded(data * (abs(data) > 1))
-    assert is_thresholded(np.sign(data) * (abs(data) - 1).clip(0))
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (noise(0, 2) * (PLACES[..., 2] > 40), False),
+        ((noise(0, 2) + 6) * (RADIUS < 1) * (PLACES[..., 1] < -50), False),
+        (noise(0, 2) * (abs(noise(0, 2)) > 1), True),
+        (noise(0, 2).clip(0), True),
+        (np.sign(noise(0, 2)) * (abs(noise(0, 2)) - 1).clip(0), True),
+        (1.0 * (PLACES[..., 1] < -50), True),
+    ],
+)
+def test_a_mask_is_told_from_a_threshold(data, expected):
+    assert is_thresholded(Volume(data, AFFINE)) == expected
+
+
+def test_an_offset_changes_no_name():
+    data = activation("reward")
+    shifted = name_maps(image((50 + data) * (RADIUS < 1))).to_numpy()
+    assert shifted == pytest.approx(name_maps(image(data)).to_numpy(), abs=0.01)
+
+
+def test_p_values_and_small_regions_are_not_taken_at_face_value(tmp_path):
+    p_values = norm.sf(activation("face")) * (RADIUS < 1)
+    assert "perhaps p values" in best(p_values)["flags"][0]
+    assert "map of p" in refusal(name_maps, save(tmp_path / "a_stat-p_b.nii", p_values, AFFINE))[0]
+    assert best(noise(0) * (RADIUS < 0.3))["flags"][0] == "little coverage"
 
 
 def test_scores_do_not_depend_on_storage_units_or_other_maps():
@@ -122,6 +146,10 @@ def test_a_prior_scores_a_studys_columns_as_the_atlas_scores_their_image():
         ("places and stories", ["place", "story"]),
         ("non-verbal reasoning", ["reasoning"]),
         ("go/no-go", ["go no-go"]),
+        ("no-go inhibition", ["go no-go", "inhibition"]),
+        ("pain vs. warmth", ["pain"]),
+        ("choice without reward", ["choice"]),
+        ("NA", []),
         ("xyzzy", []),
     ],
 )

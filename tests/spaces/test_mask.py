@@ -4,7 +4,7 @@ from nibabel.affines import from_matvec
 
 from cogstruct import load_maps
 from cogstruct.data.stack import read_stacks
-from toy_maps import BRAIN, SHAPE, ToyStudy, save, toy_map
+from toy_maps import AFFINE, BRAIN, SHAPE, ToyStudy, save, toy_map
 
 
 def test_a_field_of_view_that_differs_by_label_is_left_out(tmp_path):
@@ -98,3 +98,14 @@ def test_the_sweep_goes_finer_where_the_maps_cover_part_of_the_brain(tmp_path, r
         toy.put(i, np.random.default_rng(i).normal(size=held.shape) * held, affine)
     toy.audit().maps.write_stacks(tmp_path, voxel_sizes=[7.2, 10.59, 20])
     assert read_stacks(tmp_path)[-1].space.voxel_size == pytest.approx(finest)
+
+
+def test_a_study_in_another_space_is_kept_from_the_literature(tmp_path):
+    toy, found = ToyStudy(tmp_path), []
+    for shift in (0, 120):
+        affine = AFFINE + shift * np.eye(4, k=3)
+        for i in range(12):
+            toy.put(i, toy_map(i), affine)
+        mask = save(tmp_path / "mask.nii", BRAIN.astype(np.uint8), affine)
+        found.append(load_maps(toy.source().maps, 12, mask).space.in_mni)
+    assert found == [True, False]

@@ -101,7 +101,6 @@ rule brain_maps:
 rule names:
     """Suggest from the literature what each topic and pattern means."""
     input:
-        study=out("work/study.npz"),
         refits=each("work/refits/{model}.npz", model=PLAN.models),
         ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),
     output:

@@ -5,6 +5,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cogstruct import ConceptModel
 from cogstruct.data.simulated import simulate
+from cogstruct.models.classes import class_means
 from cogstruct.models.scaling import correlations
 from cogstruct.stats.concept_prediction import auc
 
@@ -56,9 +57,30 @@ def test_by_default_the_topics_are_those_that_replicate(study):
     assert len(r) == 6 and r[linear_sum_assignment(r, maximize=True)].mean() > 0.9
 
 
-def test_with_shuffled_labels_only_the_fewest_topics_are_kept(study):
+def test_networks_that_come_back_under_shuffled_labels_are_not_kept():
+    study = simulate(7, subjects=20, tasks=24, concepts=6, voxel_size=14)
     labels = np.random.default_rng(0).permutation(study.labels)
-    assert len(fit(study._replace(labels=labels), n_components=None).components_) == 2
+    shuffled = fit(study._replace(labels=labels), slice(None), n_components=None)
+    assert len(shuffled.components_) == 2
+
+
+def test_proportions_follow_the_loadings_where_all_of_those_are_negative():
+    rng, labels = np.random.default_rng(0), np.arange(120) % 4
+    amounts = np.array([[-3, -1], [-2, -2], [-1, -3], [-3, -3]])
+    values = amounts[labels] @ rng.exponential(size=(2, 300)) ** 2 + rng.normal(size=(120, 300))
+    model = ConceptModel(2, random_state=0).fit(values, labels, np.arange(120) // 4)
+    loadings, shares = (class_means(f(values), labels) for f in (model.loadings, model.transform))
+    assert loadings.max(axis=0).min() < 0
+    assert list(shares.argmax(axis=0)) == list(loadings.argmax(axis=0))
+
+
+def test_a_small_study_of_noise_gives_little_confidence():
+    def confidence(seed):
+        values = np.random.default_rng(seed).normal(size=(116, 200))
+        model = ConceptModel(random_state=0).fit(values[:16], np.arange(16) % 2, np.arange(16))
+        return model.predict_proba(values[16:]).max(axis=1).mean()
+
+    assert np.mean([confidence(seed) for seed in range(8)]) < 0.6
 
 
 def test_the_remainder_makes_up_for_too_few_topics(study):

@@ -98,7 +98,9 @@ def _audit_images(source: Source, listing: Listing) -> Study:
         one.entry.dof = one.dof
     entries = [one.entry for one in maps]
     standard, geometries = Standard.of(maps, zeros), [(one.shape, one.affine) for one in maps]
-    images = ImageSet.of(entries, geometries, zeros, mask, 1000 * standard.millilitres)
+    images = ImageSet.of(
+        entries, geometries, zeros, mask, 1000 * standard.millilitres, bool(standard.in_mni)
+    )
     return _study(listing, entries, pd.DataFrame(map(_describe, maps)), images, standard)
 
 

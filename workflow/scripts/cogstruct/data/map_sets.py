@@ -43,6 +43,7 @@ class ImageSet:
     zeros: str  # "missing" or "value"
     mask: tuple[np.ndarray, np.ndarray] | None  # the user's, and its affine
     data_mm3: float  # the volume in which a typical map has data
+    in_mni: bool
 
     @classmethod
     def of(
@@ -52,6 +53,7 @@ class ImageSet:
         zeros: str,
         mask: Volume | None,
         data_mm3: float,
+        in_mni: bool,
     ) -> Self:
         return cls(
             [(str(entry.path), entry.source, entry.volume, entry.dof) for entry in entries],
@@ -59,6 +61,7 @@ class ImageSet:
             zeros,
             (mask.data > 0, mask.affine) if mask else None,
             data_mm3,
+            in_mni,
         )
 
     def read(self, row: int) -> Volume:
@@ -111,7 +114,7 @@ class ImageSet:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(write_rows, np.array_split(np.arange(n_maps), threads)))
         spaces: list[Space] = [
-            Voxels(region, grid.affine, self.zeros, self.mask)
+            Voxels(region, grid.affine, self.zeros, self.mask, self.in_mni)
             for region, grid in zip(regions, grids, strict=True)
         ]
         write_index(folder, spaces, n_maps, "flirt" if program else "nilearn")

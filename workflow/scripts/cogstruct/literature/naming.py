@@ -9,16 +9,36 @@ import numpy as np
 import pandas as pd
 from nibabel import Nifti1Image
 
+from cogstruct.audit.measures import Measures
 from cogstruct.audit.reading import Row, read_rows_like
 from cogstruct.audit.standard import Standard
-from cogstruct.errors import some
+from cogstruct.audit.statistic_checks import statistic
+from cogstruct.errors import InputError, some
 from cogstruct.literature.atlas import shipped
 from cogstruct.literature.likeness import Likeness
-from cogstruct.literature.space import AtlasSpace
+from cogstruct.literature.space import WIDE, AtlasSpace
 
 NOTHING = "resembles nothing"
 ALPHA = 0.02
 SEED = 0  # of the noise that a map is held against, so that a map has one answer
+
+
+class Nameable(Standard):
+    """Any statistic that rises with activity will do."""
+
+    def flags(self, one: Measures, zeros: str) -> list[str]:
+        if (kind := statistic(one)) in ("p", "variance"):
+            raise InputError(
+                one.entry.problem(
+                    f"is a map of {kind} by its name or header. Give z, t or effects."
+                )
+            )
+        findings = {
+            "no positive value": one.high <= 0,
+            "perhaps p values": one.is_fraction and not one.is_constant and one.millilitres > WIDE,
+        }
+        usual = [flag for flag in super().flags(one, zeros) if flag != "constant"]
+        return usual + [finding for finding, found in findings.items() if found]
 
 
 def name_maps(images: Any, concepts: str | Sequence[str] | None = None) -> pd.DataFrame:
@@ -28,6 +48,8 @@ def name_maps(images: Any, concepts: str | Sequence[str] | None = None) -> pd.Da
     atlas's own. A score is a cosine. A map that resembles nothing raises a warning.
     """
     atlas, phrases = shipped(), [concepts] if isinstance(concepts, str) else concepts
+    if phrases is not None and not len(phrases):
+        raise InputError("concepts is empty. Give some phrases, or None for the atlas's own.")
     loadings = None if phrases is None else np.array([atlas.known_loadings(p) for p in phrases])
     rows = read_maps(images)
     if odd := [f"{row.image} ({found})" for row in rows if (found := _flags(row))]:
@@ -52,18 +74,18 @@ def phrase_map(phrase: str) -> Nifti1Image:
 
 def read_maps(images: Any) -> list[Row]:
     atlas = shipped()
-    return read_rows_like(images, AtlasSpace(atlas.mask, atlas.affine), Standard(in_mni=True))
+    return read_rows_like(images, AtlasSpace(atlas.mask, atlas.affine), Nameable(in_mni=True))
 
 
 def leading_concepts(rows: Iterable[Row], top: int) -> Iterator[pd.DataFrame]:
     """For each map: rank, concept, score and flags."""
     for row in rows:
         scores = _scores(row)
-        order = np.argsort(-scores, kind="stable")[:top]
+        order = np.argsort(-scores, kind="stable")[: top if scores.any() else 1]
         yield pd.DataFrame(
             {
                 "rank": np.arange(len(order)) + 1,
-                "concept": np.take(shipped().concepts, order),
+                "concept": np.take(shipped().concepts, order) if scores.any() else "",
                 "score": scores[order].astype(float).round(3),
                 "flags": _flags(row),
             }
@@ -75,8 +97,12 @@ def _scores(row: Row, loadings: np.ndarray | None = None) -> np.ndarray:
 
 
 def _flags(row: Row) -> str:
-    p_value = _likeness(np.isfinite(row.values).tobytes()).p_value(row.values, SEED)
-    return "; ".join([NOTHING] * (p_value > ALPHA) + [f for f in row.flags if f != "constant"])
+    covered = np.isfinite(row.values)
+    # In a small region some concept fits any map, and noise cannot be told from it.
+    if covered.sum() * abs(np.linalg.det(shipped().affine)) / 1000 < WIDE:
+        return "; ".join(["little coverage", *row.flags])
+    p_value = _likeness(covered.tobytes()).p_value(row.values, SEED)
+    return "; ".join([NOTHING] * (p_value > ALPHA) + row.flags)
 
 
 @lru_cache(maxsize=2)

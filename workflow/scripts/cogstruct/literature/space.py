@@ -12,6 +12,7 @@ from cogstruct.spaces.volume.resample import nearest, resample, shares
 from cogstruct.spaces.voxels import Voxels
 
 LEAST_SHARE = 0.25  # of a voxel that must hold data
+WIDE = 200  # ml; data that fill less are a region, and not a map of the brain
 SPLIT = 3  # points along each side of a voxel, at which a study's columns are looked up
 
 
@@ -22,24 +23,29 @@ class AtlasSpace(Voxels):
         grid = Grid(self.mask.shape, self.affine)
 
         def sample(volume: Volume) -> tuple[np.ndarray, float]:
-            held = (volume.data != 0) | is_thresholded(volume.data)
+            held = (volume.data != 0) | is_thresholded(volume)
             share = shares(held, volume.affine, [grid])[0][self.mask]
             return _per_share(resample(volume, grid, 0.0)[self.mask], share), 1.0
 
         return sample
 
 
-def is_thresholded(data: np.ndarray) -> bool:
+def is_thresholded(volume: Volume) -> bool:
     """Whether zero means "nothing here", and not "no data".
 
-    In a map that was only masked, values of opposite sign touch. A threshold parts them.
+    In a map that was only masked, values of opposite sign touch, or else thin out towards their
+    least, as accuracies do. A threshold parts the signs, and cuts the values off where they abound.
     """
-    signs = np.sign(data).astype(np.int8)
+    signs, sizes = np.sign(volume.data).astype(np.int8), np.abs(volume.data[volume.data != 0])
+    if not sizes.size:
+        return True
+    least, low, median = np.quantile(sizes, [0.01, 0.1, 0.5])
+    if signs.min() == 0 or signs.max() == 0:
+        is_wide = sizes.size * abs(np.linalg.det(volume.affine)) / 1000 > WIDE
+        return not (is_wide and low - least > 0.4 * (median - low))
     slabs = [np.moveaxis(signs, axis, 0) for axis in range(3)]
     pairs = np.concatenate([(slab[1:] * slab[:-1]).ravel() for slab in slabs])
-    sizes = np.abs(data[data != 0])
-    has_gap = not sizes.size or sizes.min() > 0.3 * np.median(sizes)
-    return bool(has_gap or np.sum(pairs < 0) <= 0.002 * np.count_nonzero(pairs))
+    return bool(least > 0.3 * median or np.sum(pairs < 0) <= 0.002 * np.count_nonzero(pairs))
 
 
 class Overlap:

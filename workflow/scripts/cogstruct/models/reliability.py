@@ -46,14 +46,21 @@ def topic_reliability(
 
 
 def counterparts(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
-    """Best pair first: for the best sum, a topic with no counterpart would take another's."""
+    return matching(topics, half) @ half
+
+
+def matching(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
+    """Topics × the half's, 1 for each pair.
+
+    Best pair first: for the best sum, a topic with no counterpart would take another's.
+    """
     similarity = correlations(_distinctive(topics), _distinctive(half))
-    matched = np.zeros_like(topics)
+    pairs = np.zeros_like(similarity)
     for _ in range(min(similarity.shape)):
         row, column = np.unravel_index(similarity.argmax(), similarity.shape)
-        matched[row] = half[column]
+        pairs[row, column] = 1
         similarity[row] = similarity[:, column] = -np.inf
-    return matched
+    return pairs
 
 
 def _distinctive(topics: np.ndarray) -> np.ndarray:

@@ -149,8 +149,9 @@ def _topics(results: Results) -> Iterator[str]:
         span = " to ".join(map(str, sorted({counts.min(), counts.max()})))
         yield (
             f"The {span} topics that {in_prose(model)} kept in each fold carry "
-            f"{100 * alone['value']:.1f} of its {100 * whole['value']:.1f} points: alone, they "
-            f"reached {_score(results, alone)}. Its saved model adds a remainder for each class."
+            f"{100 * alone['value']:.1f} of its {100 * whole['value']:.1f} points, of which chance "
+            f"gives {100 * whole['chance']:.1f}. Alone they reached {_score(results, alone)}; "
+            "the saved model adds a remainder for each class."
         )
 
 

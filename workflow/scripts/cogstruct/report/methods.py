@@ -147,7 +147,7 @@ def _concept_parts(results: Results, model: str) -> Iterator[str]:
         yield f"The concept model's number of topics was chosen from {_listed(counts)}."
     else:
         yield (
-            "The concept model kept the topics that correlated at least"
+            "The concept model kept the topics whose maps and loadings correlated at least"
             f" {RELIABLE + MARGIN:g} between halves of the training subjects, and no fewer than"
             f" {FEWEST}. Their reliability was then measured on other splits of the same subjects."
         )
@@ -163,7 +163,7 @@ def _concept_parts(results: Results, model: str) -> Iterator[str]:
     uses = {"named_topics": "to name topics", "concept_target": "as a target"}
     if results.has_ontology and (used := [uses[part] for part in on if part in uses]):
         yield f"It used the ontology {_listed(used)}."
-    if results.paints and "concepts" in results.tables and "literature" in on:
+    if len(results.tables["names"]) and "concepts" in results.tables and "literature" in on:
         yield "Published peaks (Dockès et al., 2020) served as a prior on each concept's map."
 
 

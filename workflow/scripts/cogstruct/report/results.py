@@ -113,8 +113,8 @@ class Results:
         return found
 
     def suggestions(self, model: str, volume: int) -> list[dict[str, Any]]:
-        """The literature's leading concepts for a map; none if it resembles nothing."""
-        rows = self.rows("names", model=model, volume=volume, flags="")
+        """The literature's leading concepts for a map, with their flags."""
+        rows = self.rows("names", model=model, volume=volume)
         return rows.head(SUGGESTED).to_dict("records")
 
     def volumes(self, model: str, kind: str) -> tuple[np.ndarray, np.ndarray]:

@@ -25,7 +25,7 @@ FINEST = 2.0  # mm; at 1 mm, a hundred painted topics would take 3 GB
 @record("parcels")
 class Parcels(Space):
     unit = "parcel"
-    paints = mixed_units = True
+    paints = in_mni = mixed_units = True
 
     names: list[str]
     columns: np.ndarray  # at each voxel, its parcel's column counted from 1, or 0

@@ -19,6 +19,7 @@ class Space:
     unit: ClassVar[str]  # what a column is called
     takes_images: ClassVar[bool] = False  # else its maps come as rows of a table
     paints: ClassVar[bool] = False  # its rows can be shown on a brain
+    in_mni = False  # they can be held against the literature
     mixed_units: ClassVar[bool] = False  # each column may have a unit of its own
 
     @property

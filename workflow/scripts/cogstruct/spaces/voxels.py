@@ -25,6 +25,7 @@ class Voxels(Space):
     affine: np.ndarray
     zeros: str = "missing"  # or "value"
     within: tuple[np.ndarray, np.ndarray] | None = None  # the user's mask, and its affine
+    in_mni: bool = True
 
     @property
     def n_columns(self) -> int:

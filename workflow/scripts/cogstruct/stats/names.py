@@ -17,7 +17,7 @@ COLUMNS = ["model", "volume", "rank", "concept", "score", "kind", "name", "flags
 def name_table(map_sets: Sequence[MapSet]) -> pd.DataFrame:
     """Of topics and patterns. Weights also cancel noise, and so mean nothing by their looks."""
     parts = [pd.DataFrame(columns=COLUMNS)]
-    for found in (found for found in map_sets if found.space.paints):
+    for found in (found for found in map_sets if found.space.in_mni):
         kind = "topics" if "topics" in found.maps else "patterns"
         maps = Overlap(shipped(), found.space).to_atlas(found.maps[kind])
         rows = [Row(name, values, []) for name, values in zip(found.names, maps, strict=True)]

@@ -33,7 +33,7 @@ class Search:
 
     def training(self, view: View) -> Training:
         priors = None
-        if self.ontology is not None and view.space.paints:
+        if self.ontology is not None and view.space.in_mni:
             priors = concept_priors(self.ontology, view.space)
         return view.training(
             c_grid=self.c_grid,

@@ -1,5 +1,7 @@
 """From class means to topics: the mixtures of them that have the highest peaks."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy.linalg import eigh
@@ -13,6 +15,11 @@ EMPHASIS = 2 / 3
 SHRINKAGE = 0.5  # of the covariance of the means' errors, towards a sphere
 MAX_COLUMNS = 10_000  # more add time, and no precision
 TOLERANCE, MAX_STEPS = 1e-6, 1000
+
+
+class Topics(NamedTuple):
+    maps: np.ndarray
+    loadings: np.ndarray  # topics × classes
 
 
 class Factors:
@@ -59,15 +66,18 @@ class Factors:
         rotation, heights, converged = next(f for f in found if f[1].sum() >= top - 1e-4 * abs(top))
         mixing = rotation[np.argsort(-heights, kind="stable")] @ self.components
         names = [""] * len(mixing)
-        if self.concepts is not None:
-            usage = self.gram @ mixing.T @ np.linalg.pinv(mixing @ self.gram @ mixing.T)
-            basis, names = tie(usage, self.concepts)
+        if self.concepts is not None and not self.concepts.empty:
+            basis, names = tie(self._loadings(mixing).T, self.concepts)
             mixing = np.linalg.solve(basis, mixing)
         sizes = np.sqrt(np.vecdot(mixing @ self.gram, mixing).clip(0))
         return mixing / np.where(sizes > 0, sizes, 1)[:, None], names, converged
 
-    def topics(self, n_topics: int | None) -> np.ndarray:
-        return self.mixing(n_topics)[0].astype(np.float32) @ self.means
+    def topics(self, n_topics: int | None) -> Topics:
+        mixing = self.mixing(n_topics)[0]
+        return Topics(mixing.astype(np.float32) @ self.means, self._loadings(mixing))
+
+    def _loadings(self, mixing: np.ndarray) -> np.ndarray:
+        return np.linalg.pinv(mixing @ self.gram @ mixing.T) @ mixing @ self.gram
 
 
 def error_covariance(

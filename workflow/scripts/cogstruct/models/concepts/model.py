@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from cogstruct.errors import InputError, some
 from cogstruct.models.arrays import validate
+from cogstruct.models.classes import class_means
 from cogstruct.models.concepts.discriminant import Discriminant
 from cogstruct.models.concepts.factors import Factors
 from cogstruct.models.concepts.naming import merged
@@ -118,6 +119,10 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
             ontology = ontology.reindex(self.classes_).astype(int)
         rng = check_random_state(self.random_state)
         groups = kindred_maps(X) if groups is None else np.asarray(groups)
+        if groups.shape != y.shape or len(set(groups)) < 2:
+            raise InputError("groups needs a person for each map, and two people or more.")
+        if self.n_components is not None and self.n_components < 1:
+            raise InputError(f"n_components is {self.n_components}. Give 1 or more, or None.")
         norm = float(np.sqrt(np.vecdot(X, X)).mean()) or 1.0
         seeds = rng.randint(2**31 - 1, size=max(self.n_init, 1))
         found = Discriminant(X, codes, groups, norm, self.mask, seeds[0])
@@ -143,6 +148,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
             self.classes_,
             found.norm,
             filters,
+            class_means(found.values @ filters.T, codes).min(axis=0).clip(max=0),
             topic_weights,
             voxel_weights if self.remainder else None,
             *self._fit_concepts(found, codes, targets, priors),
@@ -163,7 +169,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         return self._predictor().loadings(self._checked(X))
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        """Each topic's share of the positive loadings. A map with none gets equal shares."""
+        """Proportions. A loading counts from 0 or, if it is less, from the lowest class's."""
         return self._predictor().proportions(self._checked(X))
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
@@ -230,9 +236,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         topics = shaper(mixing @ whole.means, strengths)
         if count:
             return mixing, topics, names
-        kept = replicating(
-            topics, [(shaper(a, strengths), shaper(b, strengths)) for a, b in halves]
-        )
+        kept = replicating(topics, halves, shaper, strengths)
         return mixing[kept], topics[kept], [names[k] for k in kept]
 
     def _fit_concepts(

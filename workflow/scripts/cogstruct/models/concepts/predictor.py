@@ -16,6 +16,7 @@ class Mixture(Predictor):
     classes: np.ndarray
     norm: float | None  # to which each map is brought, if any
     filters: np.ndarray  # topics × columns
+    floors: np.ndarray  # the loading at which a map has none of a topic
     topic_weights: np.ndarray  # classes × topics
     voxel_weights: np.ndarray | None  # classes × columns: the topics with their remainder
     concept_weights: np.ndarray  # concepts × columns
@@ -27,7 +28,7 @@ class Mixture(Predictor):
         return self._normed(values) @ self.filters.T
 
     def proportions(self, values: np.ndarray) -> np.ndarray:
-        return normalize(self.loadings(values).clip(0) + 1e-12, "l1")
+        return normalize((self.loadings(values) - self.floors).clip(0) + 1e-12, "l1")
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         if self.voxel_weights is None:

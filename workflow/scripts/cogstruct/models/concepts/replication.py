@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cogstruct.models.concepts.factors import Topics
 from cogstruct.models.concepts.shaping import GRID, Shaper, Strengths
 from cogstruct.models.reliability import (
     FEWEST,
@@ -11,15 +12,28 @@ from cogstruct.models.reliability import (
     RELIABLE,
     counterparts,
     map_reliability,
+    matching,
     topic_reliability,
 )
 
-Halves = Sequence[tuple[np.ndarray, np.ndarray]]  # the topics of each half, in each split
+Halves = Sequence[tuple[Topics, Topics]]
 
 
-def replicating(topics: np.ndarray, halves: Halves) -> np.ndarray:
-    """The numbers of the topics that come back; or, if too few do, of those that come nearest."""
-    r = np.mean([topic_reliability(topics, *pair) for pair in halves], axis=0)
+def replicating(
+    topics: np.ndarray, halves: Halves, shaper: Shaper, strengths: Strengths
+) -> np.ndarray:
+    """The numbers of the topics that come back; or, if too few do, of those that come nearest.
+
+    The same classes must load on a topic in both halves. Its map alone would come back even with
+    shuffled labels, since the errors of the class means are made of the same networks.
+    """
+    of_maps, of_loadings = [], []
+    for pair in halves:
+        maps = [shaper(half.maps, strengths) for half in pair]
+        of_maps.append(topic_reliability(topics, *maps))
+        loadings = (matching(topics, m) @ half.loadings for m, half in zip(maps, pair, strict=True))
+        of_loadings.append(map_reliability(*loadings))
+    r = np.minimum(np.mean(of_maps, axis=0), np.mean(of_loadings, axis=0))
     return np.sort(np.argsort(-r, kind="stable")[: max(np.sum(r >= RELIABLE + MARGIN), FEWEST)])
 
 
@@ -28,8 +42,8 @@ def best_strengths(halves: Halves, shaper: Shaper, given: dict[str, float | str]
 
     The other's stay as they are: two blurred maps would agree the better, the more they had lost.
     """
-    first = np.vstack([first for first, _ in halves])
-    second = np.vstack([counterparts(*pair) for pair in halves])
+    first = np.vstack([first.maps for first, _ in halves])
+    second = np.vstack([counterparts(first.maps, second.maps) for first, second in halves])
 
     def agreement(strengths: Strengths) -> float:
         return float(map_reliability(shaper(first, strengths), second).mean())

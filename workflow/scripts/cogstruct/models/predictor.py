@@ -28,6 +28,10 @@ class Predictor:
         """Maps × ``topic_names``."""
         raise NotImplementedError
 
+    def loadings(self, values: np.ndarray) -> np.ndarray:
+        """How much each map has of each topic. A model of proportions alone gives those."""
+        return self.proportions(values)
+
     def topic_scores(self, values: np.ndarray) -> np.ndarray | None:
         """``scores`` through the topics alone, from a model that also reads what they leave."""
         return None

@@ -105,7 +105,8 @@ def topic_classes(results: Results, model: str) -> Figure:
     ]
     # Topics in the order of their leading class make the structure visible.
     table = table.iloc[:, np.argsort(table.to_numpy().argmax(axis=0), kind="stable")]
-    return _heatmap(table, title(model), "Topic", "Class", "Mean proportion", None)
+    unit = "Mean loading" if model == results.concept_model else "Mean proportion"
+    return _heatmap(table, title(model), "Topic", "Class", unit, None)
 
 
 def tsne(results: Results, model: str) -> Figure:
@@ -148,15 +149,19 @@ def _heatmap(
     upright = room_for(columns) > cell + 0.03
     width = 1.7 + room_for(rows) + max(cell * len(columns), 1.5)
     figure, axes = canvas(width, 1 + max(cell * len(rows), 1.5) + upright * room_for(columns))
-    mesh = axes.pcolormesh(table.to_numpy(), cmap="Blues", vmin=0, vmax=top)
+    values = table.to_numpy()
+    top, signed = top or np.abs(values).max(), values.min() < 0
+    mesh = axes.pcolormesh(
+        values, cmap="RdBu_r" if signed else "Blues", vmin=-top * signed, vmax=top
+    )
     axes.set_xticks(
         np.arange(len(columns)) + 0.5, map(short, columns), rotation=90 * upright, fontsize=8
     )
     axes.set_yticks(np.arange(len(rows)) + 0.5, map(short, rows), fontsize=8)
     axes.set(xlabel=x, ylabel=y, title=heading, ylim=(len(rows), 0))
     if cell > 0.3:
-        for (row, column), value in np.ndenumerate(table.to_numpy()):
-            colour = "white" if value > 0.55 * mesh.get_clim()[1] else "black"
+        for (row, column), value in np.ndenumerate(values):
+            colour = "white" if abs(value) > 0.55 * top else "black"
             axes.text(
                 column + 0.5,
                 row + 0.5,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from cogstruct.models.registry import MODELS
@@ -55,7 +56,9 @@ def _cards(results: Results) -> list[dict[str, Any]]:
         topic = {"model": model, "volume": card["volume"]}
         for kind in ("class", "concept"):
             loadings = results.rows("loadings", kind=kind, **topic).nlargest(4, "loading")
-            card[kind] = loadings[loadings["loading"] >= 0.005].to_dict("records")
+            slight = loadings["loading"].between(-0.005 if kind == "class" else -np.inf, 0.005)
+            card[kind] = loadings[~slight].to_dict("records")
+        card["suggestions"] = results.suggestions(model, card["volume"])
         card["peaks"] = results.rows("peaks", **topic).head(3).to_dict("records")
     if results.paints:
         data, affine = results.volumes(model, "topics")

@@ -24,11 +24,11 @@ def proportion_table(refits: Sequence[MapSet], maps: pd.DataFrame) -> pd.DataFra
 def loading_table(
     refits: Sequence[MapSet], labels: np.ndarray, ontology: pd.DataFrame | None
 ) -> pd.DataFrame:
-    """A class loads by its mean proportion; a concept, by its classes' less the others'."""
+    """A class loads by its maps' mean; a concept, by its classes' less the others'."""
     parts = []
     for refit in refits:
-        assert refit.proportions is not None
-        classes = pd.DataFrame(class_means(refit.proportions, labels), np.unique(labels))
+        assert refit.loadings is not None
+        classes = pd.DataFrame(class_means(refit.loadings, labels), np.unique(labels))
         loadings = {"class": classes}
         if ontology is not None:
             has = ontology.loc[classes.index, ontology.nunique() > 1].T

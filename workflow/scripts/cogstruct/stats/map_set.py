@@ -19,4 +19,5 @@ class MapSet:
     reliability: dict[str, np.ndarray] = field(default_factory=dict)  # by kind, for each name
     clusters: list[Cluster] = field(default_factory=list)
     proportions: np.ndarray | None = None  # the study's maps × topics
+    loadings: np.ndarray | None = None  # likewise
     embedding: np.ndarray | None = None  # the study's maps × 2

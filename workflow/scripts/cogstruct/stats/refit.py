@@ -43,7 +43,8 @@ def refit(
     found = MapSet(name, training.space, names, maps, reliability(maps, halves), [*fit.clusters])
     if decoder.topic_names_:
         proportions = fit.predictor.proportions(training.values)
-        found = replace(found, proportions=proportions, embedding=_embed(proportions, search.seed))
+        loadings, places = fit.predictor.loadings(training.values), _embed(proportions, search.seed)
+        found = replace(found, proportions=proportions, loadings=loadings, embedding=places)
     return decoder, found, _record(name, ALL, stack, choice, fit)
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from cogstruct import ConceptModel
+from cogstruct import ConceptModel, concept_priors
 from cogstruct.data.simulated import Simulation, simulate
 from cogstruct.models.scaling import correlations
+from cogstruct.spaces.voxels import Voxels
 from cogstruct.stats.concept_prediction import auc
 
 SEEDS = range(101, 106)
@@ -20,10 +21,10 @@ VARIANTS: dict[str, dict] = {
 
 
 def recovery(study: Simulation, ontology: pd.DataFrame | None = None, **options: float) -> float:
-    model = ConceptModel(len(study.concept_maps), study.mask, random_state=0, **options)
+    model = ConceptModel(mask=study.mask, random_state=0, **options)
     model.fit(study.values, study.labels, study.subjects, ontology)
     r = correlations(model.components_, study.concept_maps)
-    return r[linear_sum_assignment(r, maximize=True)].mean()
+    return r[linear_sum_assignment(r, maximize=True)].sum() / max(r.shape)  # a miss counts as 0
 
 
 def unseen_task(study: Simulation, task: str) -> dict[str, float]:
@@ -31,11 +32,10 @@ def unseen_task(study: Simulation, task: str) -> dict[str, float]:
     known, new = ~left_out & (study.labels != task), left_out & (study.labels == task)
     present = study.ontology.loc[study.labels[new]].to_numpy()
     guesses = {"frequencies": study.ontology.drop(task).mean().to_numpy()}
-    for name, named in {"concept model": True, "no named topics": False}.items():
-        model = ConceptModel(
-            len(study.concept_maps), study.mask, named_topics=named, random_state=0
-        )
-        model.fit(study.values[known], study.labels[known], study.subjects[known], study.ontology)
+    priors = concept_priors(study.ontology, Voxels(study.mask, study.affine))
+    for name, given in {"concept model": priors, "no literature": None}.items():
+        maps = study.values[known], study.labels[known], study.subjects[known]
+        model = ConceptModel(2, study.mask, random_state=0).fit(*maps, study.ontology, given)
         guesses[name] = model.predict_concepts(study.values[new])
     return {f"AUC, {name}": auc(guess, present).mean() for name, guess in guesses.items()}
 

@@ -28,7 +28,7 @@ def test_loadings_solve_the_dense_generalised_least_squares_problem():
 
 
 def test_concepts_from_tasks_are_ridge_on_the_whitened_class_means():
-    has, means = np.array([[1, 0], [1, 1], [0, 1], [0, 1]]), CLASSES.means @ ROOT
+    has, means = np.array([[1, 0, 1], [1, 1, 1], [0, 1, 0], [0, 1, 0]]), CLASSES.means @ ROOT
     ridge = Ridge(TASK_RIDGE * means.var(axis=0).sum()).fit(means, has)
     assert linear(NEW, from_tasks(CLASSES, has, 3.0)) == pytest.approx(ridge.predict(NEW @ ROOT))
 

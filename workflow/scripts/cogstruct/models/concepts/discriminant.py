@@ -23,8 +23,8 @@ class Setting(NamedTuple):
 
 
 class Discriminant:
-    """Left-out people choose whether maps are brought to ``norm``, whether they are sharpened, and
-    how far the noise covariance is shrunk.
+    """Left-out people choose how far the noise covariance is shrunk, whether maps are sharpened,
+    and whether topics are read from maps as they are or at one ``norm``.
     """
 
     def __init__(
@@ -46,16 +46,24 @@ class Discriminant:
             losses = [blend([cross.voxel_logits(r), rarities], cross.codes).loss for r in RIDGES]
             return Setting(min(losses), RIDGES[np.argmin(losses)], norm, scaling, cross)
 
-        best = min(tried(norm, mask), tried(None, mask), key=lambda one: one.loss)
+        def classes(setting: Setting) -> Classes:
+            values = setting.scaling(to_norm(X, setting.norm).astype(np.float32))
+            return Classes(values, codes, codes.max() + 1, seed)
+
+        best, other = sorted([tried(norm, mask), tried(None, mask)], key=lambda one: one.loss)
+        # A map's size and its shape tell different things, so the remainder reads it both ways.
+        self._other_logits = other.cross.voxel_logits(other.ridge)
+        self._other = on_maps(classes(other).discriminants(other.ridge), other.scaling)
+        del other
         if mask is not None:
             best = min(best, tried(best.norm, None), key=lambda one: one.loss)
         _, self.ridge, self.norm, self.scaling, self.cross = best
-        self.values = to_norm(X, self.norm).astype(np.float32)
-        self.classes = Classes(self.scaling(self.values), codes, codes.max() + 1, seed)
+        self.values, self.classes = to_norm(X, self.norm).astype(np.float32), classes(best)
+        self._length = norm
 
     def classifiers(self, mixing: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Filters for the loadings on ``mixing``'s topics, the classes' weights on those loadings,
-        and their weights on the whole map.
+        and their two sets of weights on the whole map: as it is, and at unit length.
         """
         cross, classes = self.cross, self.classes
         filters, nearest = classes.projection(mixing, self.ridge)
@@ -68,11 +76,15 @@ class Discriminant:
             total[:, -1] += weights[2] / classes.counts + biases
             return total, weights[3:]
 
-        shared, [weight] = blended(cross.voxel_logits(self.ridge))
-        whole = np.c_[shared[:, :-1] @ filters, shared[:, -1]]
-        whole += weight * classes.discriminants(self.ridge)
-        return self.scaling.on_maps(filters), blended()[0], self.on_maps(whole)
+        shared, weights = blended(cross.voxel_logits(self.ridge), self._other_logits)
+        own = np.c_[shared[:, :-1] @ filters, shared[:, -1]]
+        own += weights[0] * classes.discriminants(self.ridge)
+        both = [on_maps(own, self.scaling), weights[1] * self._other]
+        whole = np.array(both[::-1] if self.norm else both)
+        whole[1, :, :-1] *= self._length
+        return self.scaling.on_maps(filters), blended()[0], whole
 
-    def on_maps(self, weights: np.ndarray) -> np.ndarray:
-        """Of weights that end in intercepts."""
-        return np.c_[self.scaling.on_maps(weights[:, :-1]), weights[:, -1]]
+
+def on_maps(weights: np.ndarray, scaling: Scaling) -> np.ndarray:
+    """Of weights that end in intercepts."""
+    return np.c_[scaling.on_maps(weights[:, :-1]), weights[:, -1]]

@@ -18,7 +18,7 @@ class Mixture(Predictor):
     filters: np.ndarray  # topics × columns
     floors: np.ndarray  # the loading at which a map has none of a topic
     topic_weights: np.ndarray  # classes × topics
-    voxel_weights: np.ndarray | None  # classes × columns: the topics with their remainder
+    voxel_weights: np.ndarray | None  # 2 × classes × columns: for a map, and for it at length 1
     concept_weights: np.ndarray  # concepts × columns
     literature_weights: np.ndarray | None  # likewise, for what a map has above its median
     topic_names: list[str]
@@ -33,7 +33,8 @@ class Mixture(Predictor):
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         if self.voxel_weights is None:
             return softmax(self.topic_scores(values), axis=1)
-        return softmax(linear(self._normed(values), self.voxel_weights), axis=1)
+        values, (on_map, on_shape) = values.astype(float), self.voxel_weights
+        return softmax(linear(values, on_map) + linear(normalize(values), on_shape), axis=1)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         return as_scores(self.probabilities(values))

@@ -4,13 +4,13 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from cogstruct.models.classes import balance, class_means
-from cogstruct.models.concepts.discriminant import Discriminant
+from cogstruct.models.concepts.discriminant import Discriminant, on_maps
 from cogstruct.models.concepts.noise import Classes
 from cogstruct.models.concepts.predictor import linear
 from cogstruct.models.scaling import raised
 
-# Large, since a new task is not one of the known ones: in units of a class mean's squared length.
-TASK_RIDGE = 0.5
+# In units of a map's squared length. The first is large, since a new task is none of the known.
+TASK_RIDGE, CONCEPT_RIDGE = 0.5, 0.01
 
 
 def concept_weights(
@@ -27,19 +27,31 @@ def concept_weights(
         literature = from_literature(rises, codes, has, priors)
         scores += linear(rises[cross.rows], literature)
     slope, offset = _calibration(scores, has[cross.codes], balance(cross.codes))
-    weights = slope * found.on_maps(from_tasks(found.classes, has, found.ridge))
+    weights = slope * on_maps(from_tasks(found.classes, has, found.ridge), found.scaling)
     weights[:, -1] += offset
     return weights, None if literature is None else slope * literature
 
 
 def from_tasks(classes: Classes, has: np.ndarray, ridge: float) -> np.ndarray:
-    """Ridge regression of the concepts on the class means, in the noise's metric."""
+    """Ridge regression of the concepts on the class means, in the noise's metric.
+
+    Where the classes tell all concepts apart, each concept's own map is known, and is read instead.
+    """
     centre, usual = classes.means.mean(axis=0), has.mean(axis=0)
-    whitened = classes.whiten(classes.means - centre, ridge).astype(float)
-    gram = whitened @ (classes.means - centre).T
-    gram += np.eye(len(gram)) * (TASK_RIDGE * gram.diagonal().mean() + 1e-30)
-    weights = np.linalg.solve(gram, has - usual).T @ whitened
+    if np.linalg.matrix_rank(has) == has.shape[1] < len(has):
+        maps = np.linalg.solve(has.T @ has + np.eye(has.shape[1]), has.T) @ classes.means
+        weights = _dual(classes, maps, ridge, CONCEPT_RIDGE)
+    else:
+        weights = (has - usual).T @ _dual(classes, classes.means - centre, ridge, TASK_RIDGE)
     return np.c_[weights, usual - weights @ centre]
+
+
+def _dual(classes: Classes, maps: np.ndarray, ridge: float, penalty: float) -> np.ndarray:
+    """Filters that give a map's loadings on ``maps``, by penalised generalised least squares."""
+    whitened = classes.whiten(maps, ridge).astype(float)
+    gram = whitened @ maps.T
+    gram += np.eye(len(gram)) * (penalty * gram.diagonal().mean() + 1e-30)
+    return np.linalg.solve(gram, whitened)
 
 
 def from_literature(

@@ -113,23 +113,21 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("ConceptModel needs two classes, but the labels hold 1 class.")
-        if ontology is not None:
-            if absent := [str(label) for label in self.classes_ if label not in ontology.index]:
-                raise InputError(f"The ontology's index lacks the labels {some(absent)}.")
-            ontology = ontology.reindex(self.classes_).astype(int)
-        rng = check_random_state(self.random_state)
         groups = kindred_maps(X) if groups is None else np.asarray(groups)
         if groups.shape != y.shape or len(set(groups)) < 2:
             raise InputError("groups needs a person for each map, and two people or more.")
         if self.n_components is not None and self.n_components < 1:
             raise InputError(f"n_components is {self.n_components}. Give 1 or more, or None.")
+        ontology = None if ontology is None else self._by_class(ontology)
+
         norm = float(np.sqrt(np.vecdot(X, X)).mean()) or 1.0
-        seeds = rng.randint(2**31 - 1, size=max(self.n_init, 1))
+        seeds = check_random_state(self.random_state).randint(2**31 - 1, size=max(self.n_init, 1))
         found = Discriminant(X, codes, groups, norm, self.mask, seeds[0])
         mixing, topics, names = self._find_topics(found.values, codes, groups, ontology, seeds)
         filters, topic_weights, voxel_weights = found.classifiers(mixing)
         self.topics_used_ = int(np.sum(np.ptp(found.values @ filters.T, axis=0) > 1e-6 * norm))
 
+        # Topics past those that the means hold; then all in the units of the maps.
         n_spare = (self.n_components or len(topics)) - len(topics)
         axes = np.zeros((n_spare, X.shape[1]))
         axes[: len(found.classes.axes)] = found.classes.axes[:n_spare]
@@ -203,6 +201,11 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
     def _predictor(self) -> Mixture:
         check_is_fitted(self)
         return self.predictor_
+
+    def _by_class(self, ontology: pd.DataFrame) -> pd.DataFrame:
+        if absent := [str(label) for label in self.classes_ if label not in ontology.index]:
+            raise InputError(f"The ontology's index lacks the labels {some(absent)}.")
+        return ontology.reindex(self.classes_).astype(int)
 
     def _find_topics(
         self,

@@ -4,6 +4,7 @@ from scipy.optimize import approx_fprime, minimize
 from sklearn.linear_model import Ridge
 
 from cogstruct.models.concepts import readout
+from cogstruct.models.concepts.crossfit import CrossFit
 from cogstruct.models.concepts.factors import climb, error_covariance
 from cogstruct.models.concepts.noise import Classes, Scaling
 from cogstruct.models.concepts.predictor import linear
@@ -25,6 +26,13 @@ def test_loadings_solve_the_dense_generalised_least_squares_problem():
     assert pytest.approx(loadings, abs=1e-6) == NEW @ filters.T
     distances = np.sum(((loadings[:, None] - centres) @ topics) ** 2, axis=2)
     assert np.diff(linear(loadings, discriminants)) == pytest.approx(-np.diff(distances) / 2)
+
+
+def test_cross_fitted_logits_are_those_of_the_dense_discriminant():
+    rows = np.arange(45)
+    cross = CrossFit(np.vstack([VALUES, NEW]), rows % 4, [(rows[:40], rows[40:])], seed=0)
+    distances = np.sum(((NEW[:, None] - CLASSES.means) @ ROOT) ** 2, axis=2)
+    assert np.diff(cross.voxel_logits([1.0, 3.0])[1]) == pytest.approx(-np.diff(distances) / 2)
 
 
 def test_concepts_from_tasks_are_ridge_on_the_whitened_class_means():

@@ -4,7 +4,7 @@ A training map lies too near its own class's mean, and would flatter every setti
 probability. Here each map is read by means and noise from other people.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -40,8 +40,15 @@ class CrossFit:
         """Each map under the weights and intercepts that other people's maps give."""
         return np.vstack([linear(values, weights(classes)) for classes, values in self.parts])
 
-    def voxel_logits(self, ridge: float) -> np.ndarray:
-        return self.read(lambda classes: classes.discriminants(ridge))
+    def voxel_logits(self, ridges: Sequence[float]) -> np.ndarray:
+        """Ridges × maps × classes: ``Classes.discriminants``, with one pass over the voxels."""
+        found = []
+        for classes, values in self.parts:
+            both, n = np.vstack([classes.means, values]), self.n_classes
+            plain, along = both @ classes.means.T, classes.along_axes(both)
+            overlaps = ((plain - along * classes.share(r) @ along[:n].T) / r for r in ridges)
+            found.append([each[n:] - each.diagonal() / 2 for each in overlaps])
+        return np.concatenate(found, axis=1)
 
     def rarities(self) -> np.ndarray:
         """The mean of a small class is noisy, and so looks farther from every new map."""

@@ -20,6 +20,7 @@ class Setting(NamedTuple):
     norm: float | None
     scaling: Scaling
     cross: CrossFit
+    logits: np.ndarray
 
 
 class Discriminant:
@@ -42,9 +43,10 @@ class Discriminant:
             values = to_norm(X, norm).astype(np.float32)
             scaling = Scaling(values, codes, mask)
             cross = CrossFit(scaling(values), codes, splits, seed)
-            rarities = cross.rarities()
-            losses = [blend([cross.voxel_logits(r), rarities], cross.codes).loss for r in RIDGES]
-            return Setting(min(losses), RIDGES[np.argmin(losses)], norm, scaling, cross)
+            logits, rarities = cross.voxel_logits(RIDGES), cross.rarities()
+            losses = [blend([each, rarities], cross.codes).loss for each in logits]
+            best = np.argmin(losses)
+            return Setting(losses[best], RIDGES[best], norm, scaling, cross, logits[best])
 
         def classes(setting: Setting) -> Classes:
             values = setting.scaling(to_norm(X, setting.norm).astype(np.float32))
@@ -52,12 +54,12 @@ class Discriminant:
 
         best, other = sorted([tried(norm, mask), tried(None, mask)], key=lambda one: one.loss)
         # A map's size and its shape tell different things, so the remainder reads it both ways.
-        self._other_logits = other.cross.voxel_logits(other.ridge)
+        self._other_logits = other.logits
         self._other = on_maps(classes(other).discriminants(other.ridge), other.scaling)
         del other
         if mask is not None:
             best = min(best, tried(best.norm, None), key=lambda one: one.loss)
-        _, self.ridge, self.norm, self.scaling, self.cross = best
+        _, self.ridge, self.norm, self.scaling, self.cross, self._logits = best
         self.values, self.classes = to_norm(X, self.norm).astype(np.float32), classes(best)
         self._length = norm
 
@@ -76,7 +78,7 @@ class Discriminant:
             total[:, -1] += weights[2] / classes.counts + biases
             return total, weights[3:]
 
-        shared, weights = blended(cross.voxel_logits(self.ridge), self._other_logits)
+        shared, weights = blended(self._logits, self._other_logits)
         own = np.c_[shared[:, :-1] @ filters, shared[:, -1]]
         own += weights[0] * classes.discriminants(self.ridge)
         both = [on_maps(own, self.scaling), weights[1] * self._other]

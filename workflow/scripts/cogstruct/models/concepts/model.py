@@ -129,8 +129,8 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
 
         # Topics past those that the means hold; then all in the units of the maps.
         n_spare = (self.n_components or len(topics)) - len(topics)
-        axes = np.zeros((n_spare, X.shape[1]))
-        axes[: len(found.classes.axes)] = found.classes.axes[:n_spare]
+        axes = found.classes.axes(n_spare)
+        axes = np.pad(axes, [(0, n_spare - len(axes)), (0, 0)])
         topics = np.vstack([topics, axes * found.scaling.scale])
         sizes = np.maximum(np.linalg.norm(topics, axis=1, keepdims=True) / norm, 1e-30)
         self.components_ = topics / sizes

@@ -1,6 +1,7 @@
 """Class means, and the covariance of what is left: how people and scans differ."""
 
 import numpy as np
+from scipy.linalg import eigh
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
@@ -24,13 +25,24 @@ class Classes:
         residuals = self.means[codes]
         np.subtract(values, residuals, out=residuals)
         mean_variance = float(np.vecdot(residuals, residuals).sum()) / values.shape[1]
-        power, self.axes = _principal_axes(residuals, seed)
+        power, self._turn, self._basis = _principal_axes(residuals, seed)
         self.power = power / max(mean_variance, 1e-30)
+
+    def axes(self, count: int) -> np.ndarray:
+        """The noise's first principal axes, as rows."""
+        return self._turn[:count] @ self._basis
+
+    def along_axes(self, maps: np.ndarray) -> np.ndarray:
+        return maps @ self._basis.T @ self._turn.T
+
+    def share(self, ridge: float) -> np.ndarray:
+        """What whitening takes from each axis."""
+        return (self.power / (self.power + ridge)).astype(self._basis.dtype)
 
     def whiten(self, maps: np.ndarray, ridge: float) -> np.ndarray:
         """Each row times the inverse covariance."""
-        share = (self.power / (self.power + ridge)).astype(self.axes.dtype)
-        return (maps - (maps @ self.axes.T * share) @ self.axes) / np.float32(ridge)
+        taken = self.along_axes(maps) * self.share(ridge) @ self._turn @ self._basis
+        return (maps - taken) / np.float32(ridge)
 
     def discriminants(self, ridge: float) -> np.ndarray:
         """Classes × columns, then a column of intercepts."""
@@ -77,11 +89,11 @@ class Scaling:
         return sharpened
 
 
-def _principal_axes(values: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """The sum of squares along each, largest first, and the axes as rows."""
+def _principal_axes(values: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sum of squares along each, largest first, and two factors whose product is the axes."""
     if len(values) > 2 * MAX_RANK:
         _, sizes, axes = randomized_svd(values, MAX_RANK, n_iter=1, random_state=seed)
-        return sizes**2, axes
-    power, vectors = np.linalg.eigh(values @ values.T)
+        return sizes**2, np.eye(len(axes), dtype=axes.dtype), axes
+    power, vectors = eigh(values @ values.T, driver="evd")
     keep = np.flatnonzero(power > 1e-5 * power[-1])[::-1]
-    return power[keep], (vectors[:, keep] / np.sqrt(power[keep])).T @ values
+    return power[keep], (vectors[:, keep] / np.sqrt(power[keep])).T, values

@@ -94,7 +94,7 @@ def test_the_accuracy_of_the_topics_alone_stands_beside_the_models(project):
     rows = project.table("predictions").query("selected == 1 and model == 'concept'")
     alone = (rows["truth"] == rows["predicted_by_topics"]).mean()
     assert project.headline("topic_accuracy").to_dict() == {"concept": pytest.approx(alone)}
-    assert f"carry {100 * alone:.1f} of its" in (project.out / "report.html").read_text()
+    assert f"Alone they reached {alone:.1%}" in (project.out / "report.html").read_text()
 
 
 def test_every_topic_and_pattern_has_names_and_every_concept_its_terms(project):

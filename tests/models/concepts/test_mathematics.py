@@ -21,7 +21,7 @@ ROOT = np.linalg.cholesky(np.linalg.inv(SCATTER / SCATTER.diagonal().mean() + 3 
 def test_loadings_solve_the_dense_generalised_least_squares_problem():
     mixing = rng.normal(size=(3, 4))
     topics = mixing @ CLASSES.means @ ROOT
-    filters, discriminants = CLASSES.projection(mixing, 3.0)
+    filters, discriminants = CLASSES.projection(mixing @ CLASSES.means, 3.0)
     loadings, centres = (np.linalg.lstsq(topics.T, (x @ ROOT).T)[0].T for x in (NEW, CLASSES.means))
     assert pytest.approx(loadings, abs=1e-6) == NEW @ filters.T
     distances = np.sum(((loadings[:, None] - centres) @ topics) ** 2, axis=2)

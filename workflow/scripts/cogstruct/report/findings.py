@@ -147,9 +147,10 @@ def _topics(results: Results) -> Iterator[str]:
         whole, alone = (results.headline(m + results.metric).loc[model] for m in ("", BY_TOPICS))
         counts = results.rows("fits", model=model, selected=1)["n_topics"].astype(int)
         span = " to ".join(map(str, sorted({counts.min(), counts.max()})))
+        carried = "all" if alone["value"] > whole["value"] else f"{100 * alone['value']:.1f}"
         yield (
             f"The {span} topics that {in_prose(model)} kept in each fold carry "
-            f"{100 * alone['value']:.1f} of its {100 * whole['value']:.1f} points, of which chance "
+            f"{carried} of its {100 * whole['value']:.1f} points, of which chance "
             f"gives {100 * whole['chance']:.1f}. Alone they reached {_score(results, alone)}; "
             "the saved model adds a remainder for each class."
         )

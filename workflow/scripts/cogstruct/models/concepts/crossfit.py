@@ -21,7 +21,7 @@ class CrossFit:
     def __init__(self, values: np.ndarray, codes: np.ndarray, splits: Splits, seed: int) -> None:
         self.n_classes = codes.max() + 1
         means, counts = class_means(values, codes), np.bincount(codes)
-        self.parts = []
+        self.parts, self.training_rows = [], []
         held_out: list[np.ndarray] = []
         for train, test in splits:
             so_far = codes[np.concatenate(held_out)] if held_out else codes[:0]
@@ -31,6 +31,7 @@ class CrossFit:
             absent = ~np.isin(np.arange(self.n_classes), codes[train])
             classes.means[absent] = means[absent]
             self.parts.append((classes, values[test]))
+            self.training_rows.append(train)
             held_out.append(test)
         self.rows = np.concatenate(held_out)
         self.codes = codes[self.rows]
@@ -54,11 +55,16 @@ class CrossFit:
         """The mean of a small class is noisy, and so looks farther from every new map."""
         return np.vstack([np.tile(1 / each.counts, (len(maps), 1)) for each, maps in self.parts])
 
-    def topic_logits(self, mixing: np.ndarray, ridge: float) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Loadings, and their logits by the noise's own metric and by their own covariance."""
+    def topic_logits(
+        self, topics: Callable[[Classes, np.ndarray], np.ndarray], ridge: float
+    ) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Loadings, and their logits by the noise's own metric and by their own covariance.
+
+        ``topics`` takes a fold's classes and its training rows.
+        """
         found = []
-        for classes, values in self.parts:
-            filters, discriminants = classes.projection(mixing, ridge)
+        for (classes, values), rows in zip(self.parts, self.training_rows, strict=True):
+            filters, discriminants = classes.projection(topics(classes, rows), ridge)
             found.append((loadings := values @ filters.T, linear(loadings, discriminants)))
         loadings, nearest = map(np.vstack, zip(*found, strict=True))
         folds = self.folds if self.folds.any() else np.arange(len(self.folds)) % 2

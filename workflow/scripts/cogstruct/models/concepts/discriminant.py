@@ -1,9 +1,11 @@
 """The noise model that best tells classes apart, and the classifiers that it gives."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from cogstruct.models.classes import class_means
 from cogstruct.models.concepts.crossfit import CrossFit
 from cogstruct.models.concepts.noise import Classes, Scaling
 from cogstruct.models.concepts.predictor import to_norm
@@ -12,6 +14,8 @@ from cogstruct.models.folds import inner_splits
 
 N_FOLDS = 4
 RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
+
+Denoise = Callable[[np.ndarray], np.ndarray]
 
 
 class Setting(NamedTuple):
@@ -61,15 +65,16 @@ class Discriminant:
             best = min(best, tried(best.norm, None), key=lambda one: one.loss)
         _, self.ridge, self.norm, self.scaling, self.cross, self._logits = best
         self.values, self.classes = to_norm(X, self.norm).astype(np.float32), classes(best)
-        self._length = norm
+        self._length, self._codes = norm, codes
 
-    def classifiers(self, mixing: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def classifiers(
+        self, mixing: np.ndarray, denoise: Denoise | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Filters for the loadings on ``mixing``'s topics, the classes' weights on those loadings,
         and their two sets of weights on the whole map: as it is, and at unit length.
         """
         cross, classes = self.cross, self.classes
-        filters, nearest = classes.projection(mixing, self.ridge)
-        loadings, logits = cross.topic_logits(mixing, self.ridge)
+        filters, nearest, loadings, logits = self._read_topics(mixing, denoise)
         learned = class_weights(loadings, cross.codes, cross.n_classes)
 
         def blended(*more: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,6 +90,25 @@ class Discriminant:
         whole = np.array(both[::-1] if self.norm else both)
         whole[1, :, :-1] *= self._length
         return self.scaling.on_maps(filters), blended()[0], whole
+
+    def _read_topics(
+        self, mixing: np.ndarray, denoise: Denoise | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
+        """Through the denoised topics or the raw ones, as left-out people are better read."""
+
+        def raw(classes: Classes, rows: np.ndarray) -> np.ndarray:
+            return mixing @ classes.means
+
+        def denoised(classes: Classes, rows: np.ndarray) -> np.ndarray:
+            assert denoise
+            means = class_means(self.values[rows], self._codes[rows], np.arange(mixing.shape[1]))
+            return self.scaling(denoise(mixing @ means))
+
+        ways = [raw, denoised] if denoise else [raw]
+        found = [self.cross.topic_logits(way, self.ridge) for way in ways]
+        best = np.argmin([blend(logits, self.cross.codes).loss for _, logits in found])
+        topics = ways[best](self.classes, np.arange(len(self._codes)))
+        return *self.classes.projection(topics, self.ridge), *found[best]
 
 
 def on_maps(weights: np.ndarray, scaling: Scaling) -> np.ndarray:

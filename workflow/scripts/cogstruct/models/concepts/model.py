@@ -1,5 +1,6 @@
 """The concept model."""
 
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -22,7 +23,7 @@ from cogstruct.models.concepts.factors import Factors
 from cogstruct.models.concepts.naming import merged
 from cogstruct.models.concepts.predictor import Mixture
 from cogstruct.models.concepts.replication import best_strengths, replicating
-from cogstruct.models.concepts.shaping import GRID, Shaper
+from cogstruct.models.concepts.shaping import GRID, Shaper, Strengths
 from cogstruct.models.concepts.tagging import concept_weights
 from cogstruct.models.folds import halvings
 from cogstruct.models.kinship import kindred_maps
@@ -123,8 +124,13 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         norm = float(np.sqrt(np.vecdot(X, X)).mean()) or 1.0
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=max(self.n_init, 1))
         found = Discriminant(X, codes, groups, norm, self.mask, seeds[0])
-        mixing, topics, names = self._find_topics(found.values, codes, groups, ontology, seeds)
-        filters, topic_weights, voxel_weights = found.classifiers(mixing)
+        shaper = Shaper(self.mask, X.shape[1], self.midline)
+        mixing, topics, names = self._find_topics(
+            found.values, codes, groups, ontology, shaper, seeds
+        )
+        strengths = Strengths(**self.strengths_)
+        denoise = partial(shaper, strengths=strengths) if any(strengths) else None
+        filters, topic_weights, voxel_weights = found.classifiers(mixing, denoise)
         self.topics_used_ = int(np.sum(np.ptp(found.values @ filters.T, axis=0) > 1e-6 * norm))
 
         # Topics past those that the means hold; then all in the units of the maps.
@@ -213,6 +219,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         codes: np.ndarray,
         groups: np.ndarray,
         ontology: pd.DataFrame | None,
+        shaper: Shaper,
         seeds: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """Each topic as a mixture of the class means, as a denoised map, and by name."""
@@ -233,7 +240,6 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
             name: getattr(self, name) if self.mask is not None or name == "sparsity" else 0
             for name in GRID
         }
-        shaper = Shaper(self.mask, values.shape[1], self.midline)
         strengths = best_strengths(halves[:SHAPING_HALVINGS], shaper, given)
         self.strengths_ = strengths._asdict()
         topics = shaper(mixing @ whole.means, strengths)

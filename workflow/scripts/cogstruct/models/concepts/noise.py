@@ -49,13 +49,13 @@ class Classes:
         whitened = self.whiten(self.means, ridge)
         return np.c_[whitened, -np.vecdot(whitened, self.means) / 2]
 
-    def projection(self, mixing: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
-        """Filters that give a map's loadings on mixtures of the means, by generalised least
-        squares; and the discriminants of the classes in those loadings.
+    def projection(self, topics: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
+        """Filters that give a map's loadings on ``topics``, by generalised least squares; and the
+        discriminants of the classes in those loadings.
         """
-        whitened = mixing @ self.whiten(self.means, ridge)
+        whitened = self.whiten(topics, ridge)
         overlaps = self.means @ whitened.T
-        inverse = np.linalg.pinv(mixing @ overlaps, rtol=1e-6, hermitian=True)
+        inverse = np.linalg.pinv(topics @ whitened.T, rtol=1e-6, hermitian=True)
         return inverse @ whitened, np.c_[overlaps, -np.vecdot(overlaps @ inverse, overlaps) / 2]
 
 

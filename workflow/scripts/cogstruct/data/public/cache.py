@@ -16,6 +16,12 @@ def cache_folder(name: str) -> Path:
     return Path(root, name).expanduser().absolute()
 
 
+def pinned(name: str, url: str, checksums: Path) -> pooch.Pooch:
+    """The files that ``checksums`` lists, as sha256sum writes them. Nothing is fetched yet."""
+    registry = {file: sha256 for sha256, file in map(str.split, checksums.read_text().splitlines())}
+    return pooch.create(cache_folder(name), url, registry=registry, retry_if_failed=2)
+
+
 @contextmanager
 def downloading(what: str) -> Iterator[None]:
     """Turn a failed download into a message. A bad checksum or reply is a ValueError."""

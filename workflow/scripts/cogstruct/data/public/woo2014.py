@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import pooch
 
-from cogstruct.data.public.cache import cache_folder, downloading, write_maps
+from cogstruct.data.public.cache import downloading, pinned, write_maps
 
 URL = (
     "https://raw.githubusercontent.com/cocoanlab/khbm2019_RSA_tutorial/"
@@ -19,10 +18,9 @@ CHECKSUMS = Path(__file__).with_suffix(".sha256")
 def build(
     folder: str | Path, name: str = "", seed: int = 0, options: Mapping[str, Any] | None = None
 ) -> None:
-    registry = {file: sha256 for sha256, file in map(str.split, CHECKSUMS.read_text().splitlines())}
-    store = pooch.create(cache_folder("woo2014"), URL, registry=registry, retry_if_failed=2)
+    store = pinned("woo2014", URL, CHECKSUMS)
     rows, files = [], []
-    for file in registry:
+    for file in store.registry:
         with downloading(f"{file} of woo2014"):
             files.append(Path(store.fetch(file)))
         label, _, number = Path(file).stem.partition("_sub_")

@@ -6,6 +6,7 @@ from scipy.special import expit, softmax
 from sklearn.preprocessing import normalize
 
 from cogstruct.archive import record
+from cogstruct.models.bsl.predictor import Covariance
 from cogstruct.models.concepts.predictor import linear, to_norm
 from cogstruct.models.predictor import Predictor, as_scores
 
@@ -42,3 +43,52 @@ class NonNegativeMixture(Predictor):
 
     def concepts(self, values: np.ndarray) -> np.ndarray:
         return expit(linear(self.loadings(values), self.concept_weights))
+
+
+@record("laplace posterior")
+class LaplacePosterior(Predictor):
+    """BSL's classifier of formats 1 to 4."""
+
+    classes: np.ndarray
+    prior: Covariance
+    intercept_variance: float
+    weights: np.ndarray
+    offsets: np.ndarray
+    axes: np.ndarray
+    sizes: np.ndarray
+    factors: np.ndarray
+    draws: np.ndarray
+    bias: np.ndarray
+    spread: float
+
+    def latent(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        values, constant = self.prior.scaled(values), self.intercept_variance
+        own, shared = [], []
+        for output, factor in enumerate(self.factors):
+            spread = self.prior.times(values, output)
+            projected = np.c_[spread, np.full(len(values), constant)] @ self.axes.T
+            shared.append(projected @ factor.T)
+            explained = np.vecdot(shared[-1][:, : len(self.sizes)], projected * self.sizes)
+            own.append(np.vecdot(values, spread) + constant - explained)
+        stacked = np.stack(shared, axis=1)
+        covariances = stacked @ stacked.mT + np.transpose(own)[:, None] * np.eye(len(own))
+        return values @ self.weights.T + self.offsets, covariances
+
+    def averaged(self, values: np.ndarray) -> np.ndarray:
+        """The softmax, averaged over the latent posterior."""
+        means, covariances = self.latent(values)
+        power, vectors = np.linalg.eigh(covariances)
+        roots = vectors * np.sqrt(power.clip(0))[:, None] @ vectors.mT
+        return np.array(
+            [
+                softmax(mean + self.draws @ root, axis=1).mean(axis=0)
+                for mean, root in zip(means, roots, strict=True)
+            ]
+        )
+
+    def probabilities(self, values: np.ndarray) -> np.ndarray:
+        logs = np.log(self.averaged(values) + 1e-300)
+        return softmax((logs - self.bias) / self.spread, axis=1)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        return as_scores(self.probabilities(values))

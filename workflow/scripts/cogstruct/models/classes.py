@@ -1,6 +1,7 @@
-"""Sums over the maps of each class."""
+"""Sums over the maps of each class, or each person."""
 
 import numpy as np
+from scipy import sparse
 
 
 def balance(labels: np.ndarray) -> np.ndarray:
@@ -16,3 +17,10 @@ def class_means(
     classes = np.unique(labels) if classes is None else classes
     members = (labels[:, None] == classes).T.astype(values.dtype)
     return members / np.maximum(members.sum(axis=1, keepdims=True), 1) @ values
+
+
+def person_means(values: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """``people`` count from 0. Sparse, since there may be as many as maps."""
+    ones = np.ones(len(people), values.dtype)
+    sums = sparse.csr_array((ones, (people, np.arange(len(people))))) @ values
+    return sums / np.bincount(people).astype(values.dtype)[:, None]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cogstruct.models.bsl.predictor import GaussianPosterior
 from cogstruct.models.linear.predictor import Linear
 from cogstruct.models.training import Fit
 
@@ -10,7 +11,9 @@ def maps_of(fit: Fit, values: np.ndarray) -> dict[str, np.ndarray]:
     """Its own maps and, beside any weights, their patterns in the training ``values``."""
     if (weights := fit.maps.get("weights")) is None:
         return fit.maps
-    is_linear = isinstance(fit.predictor, Linear)  # which may scale each map first
+    is_linear = isinstance(
+        fit.predictor, Linear | GaussianPosterior
+    )  # which may scale each map first
     responses = fit.predictor.scores(values) if is_linear else values @ weights.T
     if fit.predictor.classes is not None:  # only differences between classes decide
         responses = responses - responses.mean(axis=1, keepdims=True, dtype=float)

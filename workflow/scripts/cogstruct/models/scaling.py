@@ -9,6 +9,18 @@ def unit(maps: np.ndarray) -> np.ndarray:
     return maps / np.where(lengths > 0, lengths, 1)
 
 
+def map_scalings(is_sparse: bool) -> tuple[str, ...]:
+    """The ways to scale a single map that are worth trying. Lesions also get their roots."""
+    return ("none", "maps", "roots") if is_sparse else ("none", "maps")
+
+
+def rescaled(maps: np.ndarray, scaling: str) -> np.ndarray:
+    """Each map as it is, at unit norm, or as its root at unit norm."""
+    if scaling == "roots":
+        return unit(np.copysign(np.sqrt(np.abs(maps)), maps))
+    return unit(maps) if scaling == "maps" else maps
+
+
 def floored(scales: np.ndarray, margin: float = 0.0) -> np.ndarray:
     """A voxel that barely varies in training would otherwise swamp a new map."""
     return np.maximum(scales, 0.1 * scales.mean() + margin)
@@ -27,15 +39,15 @@ class Scaler:
     """
 
     def __init__(self, values: np.ndarray, scaling: str) -> None:
-        self.unit_norm = "maps" in scaling
-        values = unit(values) if self.unit_norm else values
+        self.of_maps = scaling.removesuffix("+voxels")
+        values = rescaled(values, self.of_maps)
         self.mean = values.mean(axis=0)
         sd = values.std(axis=0)
         scale = floored(sd) if "voxels" in scaling else np.ones_like(sd)
         self.scale = scale * np.linalg.norm(sd / scale) if sd.any() else np.ones_like(sd)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        return ((unit(values) if self.unit_norm else values) - self.mean) / self.scale
+        return (rescaled(values, self.of_maps) - self.mean) / self.scale
 
 
 def raised(values: np.ndarray) -> np.ndarray:

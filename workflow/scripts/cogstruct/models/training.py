@@ -57,13 +57,19 @@ class Training:
 
 @record("cluster")
 class Cluster:
-    """A Gaussian on the space's lattice, in which one output's weights are expected to lie."""
+    """A Gaussian on the space's lattice, in which weights are expected to lie."""
 
-    output: int
+    output: int  # the one that it bears on most
+    sign: int  # of that output's weights there
     centre: np.ndarray
     covariance: np.ndarray
-    weight: float
-    share: float
+    weight: float  # its prior variance at the centre
+    share: float  # of the prior's variance
+    probability: float  # that there is a cluster here
+    gain: float  # in log evidence, after the cost of the search
+    p_value: float  # of the gain, against shuffled outcomes
+    supported: bool
+    stability: float = np.nan  # the share of fits to half of the people that have it
 
 
 class Fit(NamedTuple):

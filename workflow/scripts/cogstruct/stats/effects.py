@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
+from cogstruct.models.classes import person_means
 from cogstruct.validation.design import Design
 
 BETWEEN, WITHIN = "between", "within"
@@ -65,9 +65,3 @@ def effects(design: Design) -> list[Effect]:
     if not found or np.mean(means[people].var(axis=0) / columns.var(axis=0)) >= MIN_BETWEEN:
         found.insert(0, Effect(BETWEEN, people, np.arange(len(people)), means))
     return found
-
-
-def person_means(values: np.ndarray, people: np.ndarray) -> np.ndarray:
-    ones = np.ones(len(people), values.dtype)
-    sums = sparse.csr_array((ones, (people, np.arange(len(people))))) @ values
-    return sums / np.bincount(people).astype(values.dtype)[:, None]

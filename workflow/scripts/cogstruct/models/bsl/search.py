@@ -1,176 +1,134 @@
-"""Maximise the evidence in stages: the diffuse prior, then rounds that add and prune clusters."""
+"""A Gibbs sampler over priors: how many clusters, their places, widths and strengths, and how
+much of the weights is diffuse. The weights themselves are integrated out."""
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import cycle
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
-from cogstruct.models.bsl.evidence import Evidence, Likelihood
-from cogstruct.models.bsl.kernel import Kernel
-from cogstruct.models.bsl.prior import Prior, usual_width
+from cogstruct.models.bsl.evidence import RATIOS, Evidence, Spectrum
+from cogstruct.models.bsl.places import WIDTHS, Places
 
-# The nats that a cluster must add; with less, dense weights are taken for clusters. Labels say
-# little per map and a plane has few places to try, so there it is less: validation guards it.
-CLUSTER_COST, PLANAR_CLASS_COST = 6.0, 2.0
-WIDTHS = (0.6, 1.0, 1.8)  # of the clusters that are tried at each voxel, in usual widths
-PROPOSALS = 3  # per output and round
-ROUNDS = 6
-LOG_NOISES = (-9.0, 1.0)
-# Optimising a cluster's shape adds about this much, so one that far short of its cost is tried.
-HEADROOM = 1.5
-MUTED = 0.1
-# L-BFGS-B's first step is the gradient itself, which undamped would leap to the bounds.
-DAMPING = 5.0
-PATIENCE, TOLERANCE = 3, 0.05  # nats per step and output
+ANOTHER = 0.9  # the prior probability of one more cluster
+# A cluster's variance is about the z² that it is expected to reach. Weaker ones are diffuse.
+WEAKEST, N_STRENGTHS = 10.0, 5
+# A diffuse prior hides clusters by explaining them in part, so the first sweeps mute it.
+MUTED, MUTED_SWEEPS = 0.03, 3
+STEPS_PER_ITERATION, N_DRAWS = 20, 100
 
 
-class State(NamedTuple):
-    priors: list[Prior]  # one per output, or one that all share
-    parameters: np.ndarray
-    evidence: Evidence
-    objective: float  # the log evidence and log hyperprior, less each cluster's cost
-    converged: bool = True
+class Bump(NamedTuple):
+    """A cluster in one draw: each output's weights there are a Gaussian, times a normal number."""
+
+    place: int
+    strength: int
+
+
+class Draw(NamedTuple):
+    bumps: tuple[Bump, ...]
+    ratio: float
+    log: float  # evidence
+    noise: float
 
 
 class Search:
-    def __init__(self, kernel: Kernel, likelihood: Likelihood, max_iter: int) -> None:
-        self.kernel, self.likelihood, self.max_iter = kernel, likelihood, max_iter
-        self.n_evaluations = 0
-        planar = sum(n > 1 for n in kernel.lattice.shape) < 3
-        self.cost = PLANAR_CLASS_COST if planar and likelihood.n_outputs > 1 else CLUSTER_COST
+    def __init__(
+        self, data: Spectrum, places: Places, n_slots: int, rng: np.random.Generator
+    ) -> None:
+        self.data, self.places, self.rng = data, places, rng
+        weakest = data.outcome.shape[1] ** -0.5  # several outputs show a cluster together
+        self.variances = WEAKEST * np.geomspace(weakest, data.dof + 1, N_STRENGTHS)
+        self.slots: list[Bump | None] = [None] * n_slots
+        self._alone = lru_cache(8)(self._without_clusters)
 
-    def diffuse(self, smooth: bool) -> State:
-        unit = Prior.diffuse(self.kernel.lattice, 1e-12, 1.0, smooth)
-        half = self.likelihood.signal / 2
-        floor = half / max(self.kernel(unit)[0].diagonal().mean(), 1e-3)
-        return self.optimise(
-            [Prior.diffuse(unit.lattice, half, floor, smooth)], self.likelihood.start
-        )
+    def draws(self, ratio: float, n_iterations: int) -> list[Draw]:
+        """A sweep takes a step per cluster, so that few clusters get many sweeps.
 
-    def with_clusters(self, state: State, max_clusters: int) -> State:
-        lattice = self.kernel.lattice
-        widths = usual_width(lattice) * np.array(WIDTHS)
-        # Each map's response to a cluster at each voxel, if its weights took the cluster's shape.
-        responses = np.vstack([lattice.blur(self.kernel.values, np.sqrt(2) * w) for w in widths])
-
-        def grown(start: State) -> State:
-            priors = start.priors * (self.likelihood.n_outputs // len(start.priors))
-            for output, prior in enumerate(priors):
-                room = min(PROPOSALS, max_clusters - len(prior.clusters))
-                for place, weight in self._proposals(responses, start.evidence, output, room):
-                    width, voxel = divmod(place, len(lattice.points))
-                    priors[output] = priors[output].with_cluster(
-                        weight, lattice.points[voxel], widths[width]
-                    )
-            if all(
-                len(new.clusters) == len(old.clusters)
-                for new, old in zip(priors, cycle(start.priors))
-            ):
-                return start
-            return self._pruned(self.optimise(priors, start.parameters))
-
-        # A diffuse prior hides clusters by explaining them in part, so the first round mutes it.
-        muted = [prior.muted(MUTED) for prior in state.priors]
-        candidate = grown(self.evaluate(muted, np.zeros_like(state.parameters))[0])
-        state = max(state, candidate, key=lambda state: state.objective)
-        for _ in range(ROUNDS):
-            candidate = grown(state)
-            if candidate.objective < state.objective + PATIENCE * TOLERANCE:
-                break
-            state = candidate
-        return state
-
-    def evaluate(self, priors: list[Prior], parameters: np.ndarray) -> tuple[State, np.ndarray]:
-        """The state, and the gradient of its objective in ``parameters`` and each theta."""
-        self.n_evaluations += 1
-        kernels, pullbacks = zip(*map(self.kernel, priors), strict=True)
-        evidence = self.likelihood(kernels * (self.likelihood.n_outputs // len(priors)), parameters)
-        slopes = evidence.slopes.sum(axis=0)[None] if len(priors) == 1 else evidence.slopes
-        objective = evidence.log + sum(map(self._log_hyperprior, priors))
-        gradients = [evidence.gradient] + [
-            prior.log_density()[1] + pullback(slope)
-            for prior, pullback, slope in zip(priors, pullbacks, slopes, strict=True)
-        ]
-        return State(priors, parameters, evidence, objective), np.concatenate(gradients)
-
-    def optimise(self, priors: list[Prior], parameters: np.ndarray) -> State:
-        parts = [parameters, *(prior.theta for prior in priors)]
-        ends = np.cumsum([len(part) for part in parts])[:-1]
-        bounds = np.vstack(
-            [np.tile(LOG_NOISES, (len(parameters), 1)), *(p.bounds() for p in priors)]
-        )
-        best: list[State] = []
-        history: list[float] = []
-
-        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
-            own, *thetas = np.split(point.copy(), ends)
-            moved = [replace(p, theta=theta) for p, theta in zip(priors, thetas, strict=True)]
-            state, gradient = self.evaluate(moved, own)
-            best[:] = [max([*best, state], key=lambda state: state.objective)]
-            return -state.objective / DAMPING, -gradient / DAMPING
-
-        def stop_when_settled(intermediate_result: Any) -> None:
-            history.append(best[0].objective)
-            recent = history[-1 - PATIENCE :]
-            enough = PATIENCE * TOLERANCE * len(priors)
-            if len(recent) > PATIENCE and recent[-1] - recent[0] < enough:
-                raise StopIteration
-
-        options = {"maxiter": self.max_iter, "maxls": 5}
-        minimize(
-            loss,
-            np.concatenate(parts),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            callback=stop_when_settled,
-            options=options,
-        )
-        return best[0]._replace(converged=len(history) < self.max_iter)
-
-    def _proposals(
-        self, responses: np.ndarray, evidence: Evidence, output: int, room: int
-    ) -> Iterator[tuple[int, float]]:
-        """Rows of ``responses`` that would raise the evidence most, each given those before it.
-
-        A response φ with q = φᵀa and s = φᵀRφ gains most at a weight of (q² − s) / s².
+        The first quarter is discarded, and the rest is thinned.
         """
-        pulled = responses @ evidence.precisions[output].astype(responses.dtype)
-        q = (responses @ evidence.residuals[output].astype(responses.dtype)).astype(float)
-        s = np.vecdot(pulled, responses).astype(float)
-        least, taken = 1e-6 * s.max() + 1e-30, np.empty((0, len(s)))
-        for _ in range(room):
-            z2 = np.maximum(q**2 / np.maximum(s, least), 1)
-            best = int(z2.argmax())
-            if (z2[best] - 1 - np.log(z2[best])) / 2 < self.cost - HEADROOM:
-                return
-            weight = (z2[best] - 1) / max(s[best], least)
-            yield best, weight
-            scale = np.sqrt(1 / weight + s[best])
-            overlap = (responses @ pulled[best] - taken[:, best] @ taken) / scale
-            q, s = q - overlap * q[best] / scale, s - overlap**2
-            taken = np.vstack([taken, overlap])
+        for _ in range(MUTED_SWEEPS):
+            self._sweep(MUTED * ratio)
+        draws, steps = [self._draw()], 0
+        while steps < STEPS_PER_ITERATION * n_iterations * bool(self.slots) or len(draws) < 8:
+            self._sweep(draws[-1].ratio)
+            draws.append(self._draw())
+            steps += max(len(draws[-1].bumps) + 3, 10)
+        kept = draws[len(draws) // 4 :]
+        return kept[:: -(-len(kept) // N_DRAWS)]
 
-    def _pruned(self, state: State) -> State:
-        """Drop each cluster that is worth less than it costs, the lightest first."""
-        priors, objective = list(state.priors), state.objective
-        kernels = [self.kernel(prior)[0] for prior in priors]
-        for output, prior in enumerate(state.priors):
-            dropped: list[int] = []
-            for index in np.argsort(prior.blobs.sum(axis=1)):
-                fewer = prior.without_clusters([*dropped, index])
-                trial = [*priors[:output], fewer, *priors[output + 1 :]]
-                changed = [*kernels[:output], self.kernel(fewer)[0], *kernels[output + 1 :]]
-                value = self.likelihood.log(changed, state.parameters) + sum(
-                    map(self._log_hyperprior, trial)
-                )
-                if value > objective:
-                    priors, kernels, objective = trial, changed, value
-                    dropped.append(index)
-        return self.optimise(priors, state.parameters) if objective > state.objective else state
+    def responses(self, bumps: Sequence[Bump]) -> np.ndarray:
+        """At their prior SDs."""
+        return self.places.responses[[bump.place for bump in bumps]] * self.sds(bumps)[:, None]
 
-    def _log_hyperprior(self, prior: Prior) -> float:
-        return prior.log_density()[0] - self.cost * len(prior.clusters)
+    def sds(self, bumps: Sequence[Bump]) -> np.ndarray:
+        return np.sqrt(self.variances[[bump.strength for bump in bumps]])
+
+    def _others(self, slot: int | None) -> tuple[Bump, ...]:
+        return tuple(bump for i, bump in enumerate(self.slots) if bump and i != slot)
+
+    def _draw(self) -> Draw:
+        """The diffuse part's variance, given the clusters."""
+        logs, noises = self.data.along_ratios(self.responses(bumps := self._others(None)))
+        chosen = self._pick(logs)
+        return Draw(bumps, RATIOS[chosen], logs[chosen], noises[chosen])
+
+    def _sweep(self, ratio: float) -> None:
+        """Each slot in turn is left empty, or filled with any cluster, given the others."""
+        if not self.slots:
+            return
+        grid, (damping, fit, novelty) = self.places.responses, self._alone(ratio)
+        overlaps: dict[int, np.ndarray] = {}
+
+        @lru_cache(2)
+        def scan(others: tuple[Bump, ...]) -> tuple[np.ndarray, np.ndarray, float]:
+            """Log posteriors: of strengths × places, of places, and of any cluster over none."""
+            evidence = Evidence(self.data, ratio, self.responses(others))
+            new = [bump.place for bump in others if bump.place not in overlaps]
+            overlaps.update(zip(new, grid[new] * damping @ grid.T, strict=True))
+            taken = np.array([overlaps[bump.place] for bump in others], grid.dtype)
+            taken = (evidence.whitener * self.sds(others)).astype(grid.dtype) @ taken.reshape(
+                -1, len(grid)
+            )
+            by_strength, by_place = self._habits(others)
+            joint = by_strength[:, None] + evidence.gains_from(
+                fit - taken.T @ evidence.fitted.astype(grid.dtype),
+                novelty - np.einsum("kp,kp->p", taken, taken),
+                self.variances,
+            )
+            places = log_sum(joint) + by_place
+            odds = ANOTHER * (len(others) + 1) / (len(self.slots) - len(others))
+            return joint, places, float(log_sum(places) + np.log(odds))
+
+        for slot in range(len(self.slots)):
+            joint, places, log_odds = scan(self._others(slot))
+            self.slots[slot] = None
+            if self.rng.logistic() < log_odds:
+                place = self._pick(places)
+                self.slots[slot] = Bump(place, self._pick(joint[:, place]))
+
+    def _without_clusters(self, ratio: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The damping, and each place's fit and novelty."""
+        empty = Evidence(self.data, ratio)
+        fit = self.places.responses @ empty.residuals.astype(np.float32)
+        return empty.damping.astype(np.float32), fit, self.places.power(empty.damping)
+
+    def _habits(self, others: Sequence[Bump]) -> tuple[np.ndarray, np.ndarray]:
+        """Log priors on strength and place. By Pólya urns, clusters tend to be alike in size."""
+        kinds, n = self.places.kinds, len(others) + 1
+        strengths = np.bincount([bump.strength for bump in others], minlength=N_STRENGTHS)
+        widths = np.bincount(kinds[[bump.place for bump in others]], minlength=len(WIDTHS))
+        return (
+            np.log((strengths + 1 / N_STRENGTHS) / n, dtype=np.float32),
+            np.log((len(WIDTHS) * widths + 1) / n, dtype=np.float32)[kinds] + self.places.log_prior,
+        )
+
+    def _pick(self, logs: np.ndarray) -> int:
+        """By Gumbel's trick, since rounding then seldom changes the choice."""
+        return int(np.argmax(logs - np.log(self.rng.standard_exponential(len(logs)))))
+
+
+def log_sum(logs: np.ndarray) -> np.ndarray:
+    """Over the first axis. SciPy's has ten times the overhead."""
+    top = logs.max(axis=0)
+    return top + np.log(np.exp(np.maximum(logs - top, -60)).sum(axis=0))

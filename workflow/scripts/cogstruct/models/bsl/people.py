@@ -1,0 +1,97 @@
+"""The person as a random effect: which comparisons of maps count, and how much."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from cogstruct.models.classes import person_means
+
+PERSON_VARIANCES = (0.0, 0.5, 3.0)  # in units of a map's own noise
+LEAVING_OUT = 3.0  # the nats that it takes to set one kind of comparison aside
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    """Each map less its person's mean, plus that mean's departure from everyone's, weighted.
+
+    With the right weights, the noise in the rows is white.
+    """
+
+    people: np.ndarray  # of each map, counted from 0
+    within: bool
+    between: np.ndarray  # a weight per person
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        means = person_means(values, self.people)
+        rows = (values - means[self.people]) * self.within
+        if self.between.any():
+            means -= np.average(means, axis=0, weights=self.counts * self.between**2)
+            rows += (means * self.between[:, None].astype(means.dtype))[self.people]
+        return rows
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.people)
+
+    @property
+    def dof(self) -> int:
+        n_maps, n_people = len(self.people), len(self.between)
+        return (n_maps - n_people) * self.within + (n_people - 1) * bool(self.between.any())
+
+    @property
+    def is_whole(self) -> bool:
+        return self.dof == len(self.people) - 1
+
+    def log_rest(self, outcome: np.ndarray) -> float:
+        """What makes the rows' evidence that of the whole outcome.
+
+        The comparisons that are set aside count as noise with a variance of their own.
+        """
+        log = 0.0
+        if self.between.any():
+            precision = np.average(self.between**2, weights=self.counts)
+            log = outcome.shape[1] * (np.log(self.between).sum() - np.log(precision) / 2)
+        if self.is_whole:
+            return log
+        size = self._rest().dof * outcome.shape[1]
+        return log - size / 2 * np.log(self._rest().mean_square(outcome)) - LEAVING_OUT
+
+    def mean_square(self, outcome: np.ndarray) -> float:
+        return float(np.sum(self(outcome) ** 2)) / max(self.dof * outcome.shape[1], 1) + 1e-30
+
+    def whole(self, outcome: np.ndarray, noise: float) -> Self:
+        """With every comparison, for prediction from single maps.
+
+        One in which the outcome hardly varies says nothing of regions, yet shows which
+        differences between maps the weights must ignore.
+        """
+        if self.between.any():
+            return replace(self, within=True)
+        weight = min(1.0, np.sqrt(noise / self._rest().mean_square(outcome)))
+        return replace(self, between=self.between + weight)
+
+    def shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Each person's rows among themselves, and people's means among people."""
+        means, roots = person_means(rows, self.people), np.sqrt(self.counts)[:, None]
+        order = np.empty(len(rows), int)
+        order[np.argsort(self.people)] = np.lexsort((rng.random(len(rows)), self.people))
+        moved = rng.permutation(means * roots) / roots
+        return rows[order] + (moved - means)[self.people]
+
+    def _rest(self) -> Self:
+        between = np.full(len(self.between), float(not self.between.any()))
+        return replace(self, within=not self.within, between=between)
+
+
+def rival_contrasts(groups: np.ndarray, outcome: np.ndarray) -> Iterator[Contrasts]:
+    """The maps may explain the outcome within people, between them, or in both ways."""
+    _, people, counts = np.unique(groups, return_inverse=True, return_counts=True)
+    within = Contrasts(people, True, np.zeros(len(counts)))
+    between = Contrasts(people, False, np.sqrt(counts.mean() / counts))
+    varying = [part for part in (within, between) if part.mean_square(outcome) > 1e-9]
+    if len(varying) != 1:
+        for variance in PERSON_VARIANCES:
+            yield Contrasts(people, True, (1 + variance * counts) ** -0.5)
+    yield from varying

@@ -1,0 +1,59 @@
+"""Where a cluster may lie, how wide it may be, and how the maps respond to it."""
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.utils import gen_batches
+
+from cogstruct.spaces.lattice import Lattice
+
+WIDTHS = (0.65, 1.05, 1.7)  # in usual widths
+SPACING = 0.85  # in widths
+
+
+def usual_width(lattice: Lattice) -> float:
+    """A cluster's expected SD in voxels: a fifteenth of the mask's side, at any resolution."""
+    n_axes = max(1, sum(n > 1 for n in lattice.shape))
+    return max(len(lattice.points) ** (1 / n_axes) / 15, 0.7)
+
+
+class Places:
+    """Round Gaussians of each width, about a width apart, or at every voxel.
+
+    Every width is equally likely, and so is every place of a width: that is a cluster's cost.
+    Heights are such that a typical response to ``values`` has a ``power`` of 1.
+    """
+
+    def __init__(self, lattice: Lattice, values: np.ndarray, damping: np.ndarray) -> None:
+        widths = usual_width(lattice) * np.array(WIDTHS)
+        voxels = [
+            np.unique(lattice.points // max(round(SPACING * width), 1), axis=0, return_index=True)[1]
+            for width in widths
+        ]
+        counts = np.array([len(each) for each in voxels])
+        self.lattice, self.kinds = lattice, np.repeat(np.arange(len(WIDTHS)), counts)
+        self.centres, self.widths = lattice.points[np.concatenate(voxels)], widths[self.kinds]
+        self.log_prior = -np.log(len(WIDTHS) * counts, dtype=np.float32)[self.kinds]
+        self._voxels, self.heights = list(zip(widths, voxels, strict=True)), np.ones(counts.sum())
+        self.responses = self._respond(values)
+        typical = np.bincount(self.kinds, self.power(damping)) / counts
+        self.heights = np.maximum(typical, 1e-12)[self.kinds] ** -0.5
+        self.responses *= self.heights[:, None].astype(np.float32)
+
+    def power(self, damping: np.ndarray) -> np.ndarray:
+        return np.einsum("pn,pn,n->p", self.responses, self.responses, damping.astype(np.float32))
+
+    def weights(self, places: list[int]) -> sparse.csr_array:
+        """Places × voxels."""
+        squared = cdist(self.centres[places], self.lattice.points, "sqeuclidean")
+        bells = np.exp(-squared / (2 * self.widths[places, None] ** 2))
+        return sparse.csr_array(np.where(bells > 1e-4, bells * self.heights[places, None], 0))
+
+    def _respond(self, values: np.ndarray) -> np.ndarray:
+        responses = np.empty((len(self.kinds), len(values)), np.float32)
+        for rows in gen_batches(len(values), 256):
+            blurred = (
+                self.lattice.blur(values[rows].T, width)[kept] for width, kept in self._voxels
+            )
+            responses[:, rows] = np.vstack([*blurred])
+        return responses

@@ -2,6 +2,7 @@ rule scores:
     """Gather the folds into predictions, scores and the record of each fit."""
     input:
         design=out("work/design.npz"),
+        stacks=out("work/stacks"),
         sweeps=each("work/sweeps/{split}.npz", split=[*FOLDS, "all"]),
         trials=each("work/trials/{model}-{fold}.npz", model=PLAN.models, fold=FOLDS),
         refits=each("work/refits/{model}.npz", model=PLAN.models),
@@ -19,8 +20,8 @@ rule scores:
         mem_mb=memory(2),
         runtime=minutes(0.05),
     params:
-        protocol=CONFIG.protocol,
-        code=code("scores.py"),
+        fixed(**CONFIG.search()),
+        code=code("scores.py", *MODELS["logistic"].modules, *MODELS["ridge"].modules),
     script:
         "../scripts/scores.py"
 

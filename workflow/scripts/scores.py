@@ -1,22 +1,27 @@
 import pandas as pd
 
 from cogstruct import archive
+from cogstruct.data.stack import read_stacks
 from cogstruct.run.job import step
+from cogstruct.stats.lesion_volume import predictions_by_volume
 from cogstruct.stats.predictions import fit_table, prediction_table, tuning_table
 from cogstruct.stats.scores import confusion_table, recall_table, score_table
 from cogstruct.tables import write_table
 from cogstruct.validation.design import Design
 from cogstruct.validation.selection import judge
+from cogstruct.validation.tuning import Search
 from cogstruct.validation.voxel_size import Size
 
 with step() as job:
     design: Design = archive.load(job.input.design)
-    judged = list(judge([archive.load(file) for file in job.input.trials], job.params.protocol))
+    search = Search(**job.params[0])
+    judged = list(judge([archive.load(file) for file in job.input.trials], search.protocol))
     predictions = prediction_table(judged, design)
     refits = [archive.load(file, "fit") for file in [*job.input.refits, *job.input.recoveries]]
     sizes: list[Size] = [size for file in job.input.sweeps for size in archive.load(file)]
     write_table(job.output.predictions, predictions.drop(columns="unit"))
-    write_table(job.output.scores, score_table(predictions))
+    by_volume = predictions_by_volume(design, read_stacks(job.input.stacks)[-1], search)
+    write_table(job.output.scores, score_table(predictions, by_volume))
     write_table(job.output.fits, fit_table(judged, refits))
     write_table(job.output.tuning, tuning_table(judged))
     write_table(job.output.voxel_size, pd.DataFrame(sizes).drop(columns="stack"))

@@ -24,7 +24,7 @@ class Model(NamedTuple):
     self_tuning: bool = False  # one candidate: needs inner validation only for topic counts
     fine: bool = False  # takes the finer of the two voxel sizes
     calibrated: bool = False  # gives its own probabilities or predictive SD
-    regions: bool = False  # finds clusters, and so needs a lattice, and time cubic in the maps
+    regions: bool = False  # finds clusters, and so needs a lattice
     uses_ontology: bool = False
 
     @property
@@ -103,9 +103,10 @@ MODELS = {
         "BSL",
         "bsl.candidates",
         LABEL + TARGET,
-        "Bayesian structure learning (Park et al., 2013), with its prior set by the evidence",
+        "Bayesian structure learning (after Park et al., 2013), averaged over priors",
         parts={"smoothness": True, "sparsity": True},
         self_tuning=True,
+        fine=True,
         calibrated=True,
         regions=True,
     ),

@@ -1,10 +1,11 @@
 """Whether a map comes back when the model is fitted to other people."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from cogstruct.models.scaling import correlations
+from cogstruct.models.training import Cluster
 
 RELIABLE = 0.5
 N_HALVINGS = 5
@@ -65,3 +66,15 @@ def matching(topics: np.ndarray, half: np.ndarray) -> np.ndarray:
 
 def _distinctive(topics: np.ndarray) -> np.ndarray:
     return topics - topics.mean(axis=0) if len(topics) > 1 else topics
+
+
+def stability(cluster: Cluster, halves: Sequence[Sequence[Cluster]]) -> float:
+    """The share of fits that more likely than not have a cluster within two SDs of this one."""
+
+    def is_near(other: Cluster) -> bool:
+        offset = other.centre - cluster.centre
+        return bool(offset @ np.linalg.solve(other.covariance + cluster.covariance, offset) <= 4)
+
+    return float(
+        np.mean([any(c.probability >= 0.5 and is_near(c) for c in half) for half in halves])
+    )

@@ -33,6 +33,7 @@ class Training:
     c_grid: Sequence[float] = (1.0,)
     restarts: int = 1
     seed: int = 0
+    maps_only: bool = False  # no prediction will be asked of the fit
     as_published: bool = False  # the model's first published form, where it has another
     chosen: Settings | None = None  # set once validation has picked a candidate
     starts: Sequence[Any] = ()  # fits to go on from, where another job has made them

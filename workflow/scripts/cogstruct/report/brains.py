@@ -55,15 +55,16 @@ def anatomy() -> Volume:
 
 def map_sheet(results: Results, model: str, kind: str) -> Figure:
     data, affine = results.volumes(model, kind)
+    volumes = [Volume(each, affine) for each in data]
     captions = [
         short(_name(results, row), 36) + ("" if np.isnan(row["reliability"]) else _reliability(row))
         for row in results.rows("maps", model=model, kind=kind).to_dict("records")
     ]
     if kind == "significant":
         heading = f"{results.unit.title()}s that vary with the outcome (family-wise p ≤ 0.05)"
-        return sheet(data, affine, captions, heading, 0)
+        return sheet(volumes, captions, heading, 0)
     heading = f"{title(model)}: {results.kind_title(kind)} (descriptive)"
-    return sheet(data, affine, captions, heading)
+    return sheet(volumes, captions, heading)
 
 
 def support(results: Results) -> Figure:
@@ -73,15 +74,15 @@ def support(results: Results) -> Figure:
         data, affine = results.volumes(model, "weights")
         squares = np.sort(data[0].ravel() ** 2)[::-1]
         last = np.searchsorted(np.cumsum(squares), 0.9 * squares.sum())
-        supports.append(np.sign(data[0]) * (data[0] ** 2 >= squares[last]))
-        captions.append(f"{title(model)}: {np.count_nonzero(supports[-1])} voxels")
+        supports.append(Volume(np.sign(data[0]) * (data[0] ** 2 >= squares[last]), affine))
+        count, size = np.count_nonzero(supports[-1].data), abs(affine[0, 0])
+        captions.append(f"{title(model)}: {count} voxels of {size:.3g} mm")
     heading = "Support: the voxels that hold 90% of the squared weights (descriptive)"
-    return sheet(np.array(supports), affine, captions, heading, scale_bar=False)
+    return sheet(supports, captions, heading, scale_bar=False)
 
 
 def sheet(
-    maps: np.ndarray,
-    affine: np.ndarray,
+    maps: Sequence[Volume],
     captions: Sequence[str],
     heading: str = "",
     floor: float = 0.25,
@@ -94,9 +95,9 @@ def sheet(
     margin, height = (0.45 if heading else 0), width / columns * rows * HEIGHT / WIDTH
     figure = Figure((width, height + 2 * margin))
     axes = figure.add_axes((0, margin / (height + 2 * margin), 1, height / (height + 2 * margin)))
-    for index, (data, caption) in enumerate(zip(maps, captions, strict=True)):
+    for index, (volume, caption) in enumerate(zip(maps, captions, strict=True)):
         corner = np.array([index % columns * WIDTH, -(index // columns) * HEIGHT])
-        _draw(axes, Volume(data, affine), corner, floor)
+        _draw(axes, volume, corner, floor)
         size = min(8, 125 * width / columns / max(len(caption), 1))  # so that it fits its column
         x, y = corner + np.array([WIDTH / 2, HEIGHT - 28])
         axes.text(x, y, caption, ha="center", fontsize=size)
@@ -104,7 +105,7 @@ def sheet(
     axes.set_axis_off()
     if heading:
         figure.suptitle(heading, y=1 - 0.15 / figure.get_figheight(), fontsize=10)
-        _key(figure, scale_bar, signed=maps.min() < 0)
+        _key(figure, scale_bar, signed=any(volume.data.min() < 0 for volume in maps))
     return figure
 
 

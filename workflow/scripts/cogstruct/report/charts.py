@@ -16,10 +16,11 @@ def comparison(results: Results) -> Figure:
         colour, marker = (GREY, "s") if MODELS[row["model"]].baseline else (BLUE, "o")
         axes.plot([row["low"], row["high"]], [place, place], color=colour)
         axes.plot(row["value"], place, marker, color=colour)
-    axes.axvline(rows["chance"].iloc[0], color=GREY, linestyle=":")
-    axes.text(
-        rows["chance"].iloc[0], len(rows) - 0.45, "chance", ha="center", va="bottom", color=GREY
-    )
+    for column, label in {"chance": "chance", "volume_alone": "lesion volume"}.items():
+        if column in rows:
+            at, lift = rows[column].iloc[0], "\n" * (column != "chance" and results.classifies)
+            axes.axvline(at, color=GREY, linestyle=":")
+            axes.text(at, len(rows) - 0.45, label + lift, ha="center", va="bottom", color=GREY)
     axes.set_yticks(range(len(rows)), [title(name) for name in rows["model"]])
     axes.set(
         ylim=(-0.6, len(rows) - 0.5), xlabel=f"Held-out {results.metric_name}, with 95% interval"

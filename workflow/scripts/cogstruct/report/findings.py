@@ -48,8 +48,9 @@ def findings(results: Results) -> list[str]:
     return [
         *opening,
         *_others(results, best),
+        *_volume(results, best),
         *_topics(results),
-        *_prior(results),
+        *_regions(results),
         *_weights(results),
         *_concepts(results),
         *_ontology(results),
@@ -57,10 +58,14 @@ def findings(results: Results) -> list[str]:
     ]
 
 
+def _named(results: Results, score: float) -> str:
+    value = number(score, results.metric)
+    return f"{value} {results.metric_name}" if results.classifies else f"R² = {value}"
+
+
 def _score(results: Results, row: Any) -> str:
-    value, low, high = (number(row[key], results.metric) for key in ("value", "low", "high"))
-    named = f"{value} {results.metric_name}" if results.classifies else f"R² = {value}"
-    return f"{named} (95% interval {low} to {high})"
+    low, high = (number(row[key], results.metric) for key in ("low", "high"))
+    return f"{_named(results, row['value'])} (95% interval {low} to {high})"
 
 
 def _best(results: Results, best: Any) -> str:
@@ -112,16 +117,15 @@ def _advice(best: Any) -> str:
 def _against_baseline(results: Results, row: Any) -> str:
     if "baseline" not in row or MODELS[row["model"]].baseline:
         return ""
-    value, low, high = (
-        gap(row[f"difference{end}"], results.metric) for end in ("", "_low", "_high")
-    )
-    verdict = "better than" if row["difference_low"] > 0 else "not clearly different from"
-    verdict = "worse than" if row["difference_high"] < 0 else verdict
-    unit = " points" if results.classifies else ""
-    return (
-        f" That is {verdict} the best baseline, {in_prose(row['baseline'])}: "
-        f"{value}{unit} ({low} to {high})."
-    )
+    rival = f"the best baseline, {in_prose(row['baseline'])}"
+    return f" That is {_compared(results, row, 'difference', rival)}."
+
+
+def _compared(results: Results, row: Any, column: str, rival: str) -> str:
+    value, low, high = (gap(row[column + end], results.metric) for end in ("", "_low", "_high"))
+    verdict = "better than" if row[f"{column}_low"] > 0 else "not clearly different from"
+    verdict = "worse than" if row[f"{column}_high"] < 0 else verdict
+    return f"{verdict} {rival}: {value}{' points' * results.classifies} ({low} to {high})"
 
 
 def _others(results: Results, best: Any) -> Iterator[str]:
@@ -156,18 +160,34 @@ def _topics(results: Results) -> Iterator[str]:
         )
 
 
-def _prior(results: Results) -> Iterator[str]:
+def _volume(results: Results, best: Any) -> Iterator[str]:
+    if "volume_alone" not in best:
+        return
+    sentences = [f"Lesion volume alone reached {_named(results, best['volume_alone'])}."]
+    for model in dict.fromkeys([best["model"], results.region_model or best["model"]]):
+        row = results.headline().loc[model]
+        sentences.append(f"{title(model)} is {_compared(results, row, 'over_volume', 'that')}.")
+    yield " ".join(sentences)
+
+
+def _regions(results: Results) -> Iterator[str]:
     if not results.region_model:
         return
-    fits = results.rows("fits", model=results.region_model).set_index("fold")
-    saved, folds = fits.loc["all"], fits.drop("all")
-    ridges = f"{(folds['structured'] == 0).sum()} of {len(folds)} folds"
-    if not saved["structured"]:
-        yield f"BSL was ridge in its fit to all maps, and in {ridges}, so it singles out no region."
-    elif not saved["n_clusters"]:
-        yield "BSL's prior has no cluster, so it singles out no region."
-    if saved["structured"] and not folds["structured"].all():
-        yield f"BSL was ridge in {ridges}."
+    clusters = results.tables["clusters"]
+    supported = clusters[clusters["supported"] == 1]
+    if not results.rows("fits", model=results.region_model, fold="all")["structured"].item():
+        yield "BSL was ridge in its fit to all maps, so it singles out no region."
+    elif not len(clusters):
+        yield "BSL's weights are diffuse: no cluster stands out, so it singles out no region."
+    elif not len(supported):
+        yield "None of BSL's clusters is supported, so take them as leads, not as regions."
+    else:
+        yield (
+            f"Supported, by a rule that shuffled outcomes pass in at most 5% of runs: "
+            f"{len(supported)} of BSL's {len(clusters)} clusters. Of those, "
+            f"{(supported['stability'] >= 0.5).sum()} came back in at least half of the fits to "
+            "half of the subjects."
+        )
 
 
 def _weights(results: Results) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from cogstruct.models.bsl.regions import N_SHUFFLES
 from cogstruct.models.registry import MODELS
 from cogstruct.models.reliability import FEWEST, MARGIN, N_HALVINGS, RELIABLE
 from cogstruct.report.findings import in_prose
@@ -102,10 +103,11 @@ def _data(results: Results) -> Iterator[str]:
             " mm)."
         )
         fine = [in_prose(name) for name in results.models if MODELS[name].fine]
-        if fine and sizes["fine_score"].notna().any():
+        if fine and (sizes["fine_score"].notna().any() or not results.classifies):
+            judge = "shrinkage LDA" if results.classifies else "ridge"
             chosen = _listed(sorted(set(sizes["voxel_size"][sizes["fine_selected"] == 1])), "or")
             yield (
-                f"For {_listed(fine)}, it took the finest at which shrinkage LDA came within one"
+                f"For {_listed(fine)}, it took the finest at which {judge} came within one"
                 f" standard error of its best ({chosen} mm)."
             )
 
@@ -133,11 +135,14 @@ def _models(results: Results) -> Iterator[str]:
         )
     if results.concept_model:
         yield from _concept_parts(results, results.concept_model)
-    if results.region_model and (plain := _without_structure(results, results.region_model)):
+    if results.region_model and config.options(results.region_model)["sparsity"]:
         yield (
-            f"In {plain} BSL fits, smoothness and clusters did not help in left-out people, and"
-            " were dropped."
+            "BSL's clusters were drawn by Gibbs sampling. One counted as supported if it was more"
+            " likely than not, and its gain in evidence passed that of a search of the whole mask"
+            f" in 95% of {N_SHUFFLES} shuffles of the outcome."
         )
+    if "volume_alone" in results.tables["scores"]:
+        yield "Lesion volume, its root and its log predicted the outcome on the same folds."
     if baselines := [text for name, text in named.items() if MODELS[name].baseline]:
         yield f"As baselines, {_listed(baselines)} had scaling and penalty chosen in the same way."
 
@@ -165,12 +170,6 @@ def _concept_parts(results: Results, model: str) -> Iterator[str]:
         yield f"It used the ontology {_listed(used)}."
     if len(results.tables["names"]) and "concepts" in results.tables and "literature" in on:
         yield "Published peaks (Dockès et al., 2020) served as a prior on each concept's map."
-
-
-def _without_structure(results: Results, model: str) -> str:
-    fits = results.rows("fits", model=model)
-    dropped = (fits["structured"] == 0).sum() * any(results.config.options(model).values())
-    return f"{dropped} of {len(fits)}" if dropped else ""
 
 
 def _statistics(results: Results) -> Iterator[str]:

@@ -16,6 +16,7 @@ from cogstruct.report.methods import methods
 from cogstruct.report.results import METRIC_TITLES, Results, title
 from cogstruct.report.style import STYLE
 from cogstruct.report.viewer import viewer_data
+from cogstruct.spaces.volume.image import Volume
 
 
 def render(results: Results, figures: Path) -> str:
@@ -64,7 +65,7 @@ def _cards(results: Results) -> list[dict[str, Any]]:
         data, affine = results.volumes(model, "topics")
         with matplotlib.rc_context(STYLE):
             for card, volume in zip(cards, data, strict=True):
-                sheet(volume[None], affine, [""]).savefig(
+                sheet([Volume(volume, affine)], [""]).savefig(
                     svg := BytesIO(), format="svg", metadata={"Date": None}
                 )
                 card["picture"] = _embedded(svg.getvalue())

@@ -5,6 +5,8 @@ from math import prod
 
 import numpy as np
 
+BATCH = 128  # columns at a time, since the box is several times the mask
+
 
 class Lattice:
     """The true cells of ``mask``, in C order. With no mask, the voxels lie in a row."""
@@ -27,7 +29,11 @@ class Lattice:
 
     def convolve(self, values: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:
         """Voxels × columns, with each matrix applied along its axis."""
-        return along_axes(self.fill(values), matrices).reshape(-1, values.shape[1])[self.cells]
+        done = np.empty(values.shape, values.dtype)
+        for start in range(0, values.shape[1], BATCH):
+            box = along_axes(self.fill(values[:, start : start + BATCH]), matrices)
+            done[:, start : start + BATCH] = box.reshape(-1, box.shape[-1])[self.cells]
+        return done
 
     def blur(self, values: np.ndarray, sd: float) -> np.ndarray:
         """Each voxel's sum of ``values`` under a Gaussian of height 1."""

@@ -12,6 +12,7 @@ from cogstruct.spaces.volume.peaks import Atlas
 from cogstruct.stats.map_set import MapSet
 
 DESCRIPTIVE_PEAKS = 8
+TRUST_COLUMNS = ["sign", "probability", "gain", "p_value", "supported", "stability"]
 PEAK_COLUMNS = [
     "model",
     "kind",
@@ -70,10 +71,21 @@ def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
     for cluster in found.clusters:
         centre, covariance, region = found.space.place(cluster.centre, cluster.covariance, atlas)
         shape = (*np.sqrt(covariance.diagonal()), *covariance[np.triu_indices(3, 1)])
-        name = found.names[cluster.output]
-        rows.append((name, *centre, *shape, cluster.weight, cluster.share, region))
+        trust = (getattr(cluster, column) for column in TRUST_COLUMNS)
+        rows.append(
+            (
+                found.names[cluster.output],
+                *centre,
+                *shape,
+                cluster.weight,
+                cluster.share,
+                region,
+                *trust,
+            )
+        )
     shape_columns = ["sd_x", "sd_y", "sd_z", "cov_xy", "cov_xz", "cov_yz"]
-    return pd.DataFrame(rows, columns=["name", *"xyz", *shape_columns, "weight", "share", "region"])
+    columns = ["name", *"xyz", *shape_columns, "weight", "share", "region", *TRUST_COLUMNS]
+    return pd.DataFrame(rows, columns=columns).astype({"supported": int})
 
 
 def _each_map(map_sets: Sequence[MapSet]) -> Iterator[tuple[MapSet, dict[str, Any], np.ndarray]]:

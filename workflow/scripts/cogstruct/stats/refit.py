@@ -10,7 +10,7 @@ from cogstruct.data.stack import Stack
 from cogstruct.decoder import Decoder
 from cogstruct.models.classes import class_means
 from cogstruct.models.patterns import maps_of
-from cogstruct.models.reliability import N_HALVINGS, reliability
+from cogstruct.models.reliability import N_HALVINGS, reliability, stability
 from cogstruct.models.training import Fit
 from cogstruct.stats.map_set import MapSet
 from cogstruct.validation.design import ALL, Design
@@ -34,13 +34,19 @@ def refit(
     # Where only the topics that replicate were kept, each half offers all that it has.
     tried = replace(choice, n_topics=fit.diagnostics.get("topics_tried", choice.n_topics))
 
+    clusters_in_halves = []
+
     def maps_in(rows: np.ndarray) -> dict[str, np.ndarray]:
-        half = training.subset(rows, restarts=1)
-        return maps_of(learner.fit(half, tried), half.values)
+        half = training.subset(rows, restarts=1, maps_only=True)
+        half_fit = learner.fit(half, tried)
+        clusters_in_halves.append(half_fit.clusters)
+        return maps_of(half_fit, half.values)
 
     halves = ((maps_in(a), maps_in(b)) for a, b in design.halvings(N_HALVINGS, search.seed))
     maps, names = decoder.trained_.maps, decoder.topic_names_ or design.output_names
-    found = MapSet(name, training.space, names, maps, reliability(maps, halves), [*fit.clusters])
+    reliabilities = reliability(maps, halves)
+    clusters = [replace(c, stability=stability(c, clusters_in_halves)) for c in fit.clusters]
+    found = MapSet(name, training.space, names, maps, reliabilities, clusters)
     if decoder.topic_names_:
         proportions = fit.predictor.proportions(training.values)
         loadings, places = fit.predictor.loadings(training.values), _embed(proportions, search.seed)

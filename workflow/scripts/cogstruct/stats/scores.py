@@ -14,8 +14,11 @@ SELECTED = "selected"
 SHARES = ("accuracy", "balanced_accuracy", "coverage")
 
 
-def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
-    """``value`` pools all held-out maps; ``fold_mean`` and ``sd`` are over folds."""
+def score_table(predictions: pd.DataFrame, by_volume: pd.DataFrame | None = None) -> pd.DataFrame:
+    """``value`` pools all held-out maps; ``fold_mean`` and ``sd`` are over folds.
+
+    ``by_volume`` holds the predictions of lesion volume alone.
+    """
     measure = classification_metrics if "confidence" in predictions else regression_metrics
     scores, replicates = [], {}
     for model, n_topics, rows in _runs(predictions):
@@ -33,17 +36,23 @@ def score_table(predictions: pd.DataFrame) -> pd.DataFrame:
     columns = ["model", "n_topics", "metric", "value", "sd", "low", "high", "fold_mean"]
     table = pd.DataFrame(scores, columns=columns)
     table["chance"] = table["metric"].map(_plain).map(_chance(predictions))
-    baseline = _best_baseline(table)
-    if baseline is None:
-        return table
-    gaps = [
-        values - replicates[baseline, SELECTED, _plain(key[2])]
-        for key, values in replicates.items()
-    ]
-    table["baseline"] = baseline
-    table[["difference", "difference_low", "difference_high"]] = [
-        (gap[0], *jackknife.interval(gap)) for gap in gaps
-    ]
+
+    def compare(column: str, rows: pd.DataFrame) -> None:
+        theirs = {
+            name: _jackknife(rows).replicates(metric.of_sums, metric.terms)
+            for name, metric in measure(rows).items()
+        }
+        gaps = [values - theirs[_plain(name)] for (*_, name), values in replicates.items()]
+        table[[column, f"{column}_low", f"{column}_high"]] = [
+            (gap[0], *jackknife.interval(gap)) for gap in gaps
+        ]
+
+    if baseline := _best_baseline(table):
+        table["baseline"] = baseline
+        compare("difference", predictions.query("model == @baseline and selected == 1"))
+    if by_volume is not None:
+        compare("over_volume", by_volume)
+        table["volume_alone"] = table["value"] - table["over_volume"]
     return table
 
 

@@ -61,6 +61,8 @@ def sweep(design: Design, stacks: list[Stack], split: str, search: Search) -> li
     if judges[1:]:
         top = max(sizes, key=lambda size: size.fine_score)
         fine = next(size for size in sizes[::-1] if size.fine_score >= top.fine_score - top.fine_se)
+    elif design.kind == "target":
+        fine = next(size for size in sizes[::-1] if size.score >= top.score - top.se)
     return [replace(s, selected=int(s is chosen), fine_selected=int(s is fine)) for s in sizes]
 
 

@@ -42,6 +42,8 @@ class BSL(BaseEstimator):
     scaling
         Of each map: ``"none"``, ``"maps"`` (to unit norm) or ``"roots"`` (its root, at unit norm).
         The evidence chooses from a list; with ``"auto"``, from all that suit the maps.
+    calibrate
+        Whether left-out people set ``spread_``, for labels and where people repeat.
     max_clusters
         The evidence chooses the number; this only limits the work.
     max_iter
@@ -74,6 +76,7 @@ class BSL(BaseEstimator):
         sparsity: bool = True,
         standardize: bool | str = "auto",
         scaling: str | Sequence[str] = "auto",
+        calibrate: bool = True,
         max_clusters: int = 40,
         max_iter: int = 100,
         random_state: Any = None,
@@ -83,6 +86,7 @@ class BSL(BaseEstimator):
         self.sparsity = sparsity
         self.standardize = standardize
         self.scaling = scaling
+        self.calibrate = calibrate
         self.max_clusters = max_clusters
         self.max_iter = max_iter
         self.random_state = random_state
@@ -91,6 +95,8 @@ class BSL(BaseEstimator):
         self.set_params(mask=training.space.lattice)
         if self.scaling == "auto":
             self.set_params(scaling=map_scalings(training.space.is_sparse))
+        if training.maps_only:
+            self.set_params(calibrate=False, max_iter=self.max_iter // 2)
         self.fit(training.values, training.outcome, training.groups)
         maps = {"weights": np.atleast_2d(self.coef_), "weight_sd": np.atleast_2d(self.coef_std_)}
         if self.clusters_:
@@ -101,7 +107,7 @@ class BSL(BaseEstimator):
     def diagnostics(self) -> dict[str, Any]:
         return {
             "converged": self.converged_,
-            "collapsed": not self.coef_.any(),
+            "collapsed": self._explained < 1e-3,
             "n_iter": self.n_iter_,
             "bound": self.log_evidence_,
             "n_clusters": len(self.clusters_),
@@ -132,7 +138,7 @@ class BSL(BaseEstimator):
         """
         groups = kindred_maps(X) if groups is None else np.asarray(groups)
         n_people, self.spread_ = len(np.unique(groups)), 1.0
-        if n_people >= MIN_PEOPLE and (is_classifier(self) or n_people < len(X)):
+        if self.calibrate and n_people >= MIN_PEOPLE and (is_classifier(self) or n_people < len(X)):
             kind: Kind = "label" if is_classifier(self) else "target"
             n_folds = 3 if len(X) < MANY_MAPS else 2
             folds = inner_splits(y, kind, groups, n_folds, self.random_state or 0)
@@ -184,6 +190,8 @@ class BSL(BaseEstimator):
         self.cluster_variance_ = gains * added
         self.prior_variance_ = (gains * (before + added)).reshape(self.coef_.shape)
         self.coef_std_ = np.sqrt(gains * after + doubt).reshape(self.coef_.shape)
+        outcome = posterior.model.spectrum.outcome
+        self._explained = float(1 - posterior.scatter.trace() / (np.sum(outcome**2) + 1e-30))
         self.log_evidence_ = float(np.mean([draw.log for draw in posterior.draws]))
         self.converged_, self.n_iter_ = _has_settled(posterior.draws), self.max_iter
 

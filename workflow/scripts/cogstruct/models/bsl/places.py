@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
-from sklearn.utils import gen_batches
 
 from cogstruct.spaces.lattice import Lattice
 
@@ -27,15 +26,22 @@ class Places:
     def __init__(self, lattice: Lattice, values: np.ndarray, damping: np.ndarray) -> None:
         widths = usual_width(lattice) * np.array(WIDTHS)
         voxels = [
-            np.unique(lattice.points // max(round(SPACING * width), 1), axis=0, return_index=True)[1]
+            np.unique(lattice.points // max(round(SPACING * width), 1), axis=0, return_index=True)[
+                1
+            ]
             for width in widths
         ]
         counts = np.array([len(each) for each in voxels])
         self.lattice, self.kinds = lattice, np.repeat(np.arange(len(WIDTHS)), counts)
         self.centres, self.widths = lattice.points[np.concatenate(voxels)], widths[self.kinds]
+        self.radii = usual_width(lattice) + self.widths  # of the region that each stands for
         self.log_prior = -np.log(len(WIDTHS) * counts, dtype=np.float32)[self.kinds]
-        self._voxels, self.heights = list(zip(widths, voxels, strict=True)), np.ones(counts.sum())
-        self.responses = self._respond(values)
+        self.responses = np.vstack(
+            [
+                lattice.blur(values.T, width)[kept]
+                for width, kept in zip(widths, voxels, strict=True)
+            ]
+        )
         typical = np.bincount(self.kinds, self.power(damping)) / counts
         self.heights = np.maximum(typical, 1e-12)[self.kinds] ** -0.5
         self.responses *= self.heights[:, None].astype(np.float32)
@@ -43,17 +49,11 @@ class Places:
     def power(self, damping: np.ndarray) -> np.ndarray:
         return np.einsum("pn,pn,n->p", self.responses, self.responses, damping.astype(np.float32))
 
+    def near(self, place: int) -> np.ndarray:
+        return np.linalg.norm(self.centres - self.centres[place], axis=1) < self.radii[place]
+
     def weights(self, places: list[int]) -> sparse.csr_array:
         """Places × voxels."""
         squared = cdist(self.centres[places], self.lattice.points, "sqeuclidean")
         bells = np.exp(-squared / (2 * self.widths[places, None] ** 2))
         return sparse.csr_array(np.where(bells > 1e-4, bells * self.heights[places, None], 0))
-
-    def _respond(self, values: np.ndarray) -> np.ndarray:
-        responses = np.empty((len(self.kinds), len(values)), np.float32)
-        for rows in gen_batches(len(values), 256):
-            blurred = (
-                self.lattice.blur(values[rows].T, width)[kept] for width, kept in self._voxels
-            )
-            responses[:, rows] = np.vstack([*blurred])
-        return responses

@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 
 from cogstruct.models.bsl.evidence import Evidence
 from cogstruct.models.bsl.people import Contrasts
-from cogstruct.models.bsl.places import usual_width
 from cogstruct.models.bsl.posterior import Posterior
 from cogstruct.models.bsl.search import Search, log_sum
 
@@ -28,19 +27,18 @@ def regions(
     where = np.array([bump.place for bump in bumps])
     centres, widths = places.centres[where], places.widths[where]
     covariances = widths[:, None, None] ** 2 * np.eye(centres.shape[1])
-    radii = usual_width(places.lattice) + widths
     variances = list(posterior.cluster_variances())
     totals = np.concatenate([each.sum(axis=1) for each in variances])
     peaks = np.concatenate([each.max(axis=1).toarray() for each in variances if each.shape[0]])
     effects = np.vstack(posterior.heights) @ readout * np.sqrt(totals)[:, None]
     whole = totals.sum() + len(draws) * posterior.diffuse_variances()[0].sum()
     found = []
-    for seed, members in _gathered(centres, radii, owners, len(draws)):
+    for seed, members in _gathered(centres, places.radii[where], owners, len(draws)):
         centre = np.average(centres[members], axis=0, weights=totals[members])
         offsets, effect = centres[members] - centre, effects[members].sum(axis=0)
         spreads = covariances[members] + offsets[:, :, None] * offsets[:, None]
         output = int(np.argmax(np.abs(effect + 1e-3 * np.abs(effect))))  # of two, the positive
-        near = cdist(places.centres, centres[[seed]])[:, 0] < radii[seed]
+        near = places.near(where[seed])
         found.append(
             {
                 "output": output,
@@ -92,29 +90,29 @@ def _gain(search: Search, posterior: Posterior, members: set[Any], near: np.ndar
     for draw in posterior.draws:
         others = search.responses([bump for bump in draw.bumps if bump not in members])
         evidence = Evidence(search.data, draw.ratio, others)
-        gains.append(_averaged(evidence.gains(responses, search.variances), places.log_prior[near]))
+        each = _over_strengths(evidence.gains(responses, search.variances))
+        gains.append(log_sum(each + places.log_prior[near]))
     doubts = np.logaddexp(0, gains)
     return float(log_sum(gains - doubts) - log_sum(-doubts))
 
 
 def _shuffled_gains(search: Search, ratio: float, contrasts: Contrasts) -> np.ndarray:
-    """The gain of a cluster anywhere, with the outcome shuffled after the diffuse part is taken
-    out of it. The outcome keeps its own skew and outliers, and the maps their rare voxels.
+    """The best region's gain, with the outcome shuffled after the diffuse part is taken out of
+    it. The outcome keeps its own skew and outliers, and the maps their rare voxels.
     """
     places, rotation, evidence = search.places, search.data.rotation, Evidence(search.data, ratio)
     root = np.sqrt(evidence.damping, dtype=rotation.dtype)[:, None]
     white = rotation.T @ (root * search.data.outcome).astype(rotation.dtype)
-    novelty, gains = places.power(evidence.damping), []
+    novelty, best = places.power(evidence.damping), []
     for batch in np.array_split(np.arange(N_SHUFFLES), 10):
         shuffled = np.hstack([contrasts.shuffled(white, search.rng) for _ in batch])
         fits = places.responses @ (root * (rotation @ shuffled.astype(rotation.dtype)))
         for fit in np.hsplit(fits, len(batch)):
-            gains.append(
-                _averaged(evidence.gains_from(fit, novelty, search.variances), places.log_prior)
-            )
-    return np.array(gains)
+            gains = _over_strengths(evidence.gains_from(fit, novelty, search.variances))
+            gains += places.log_prior
+            best.append(log_sum(gains[places.near(int(gains.argmax()))]))
+    return np.array(best)
 
 
-def _averaged(gains: np.ndarray, log_prior: np.ndarray) -> float:
-    """Over strengths and places."""
-    return float(log_sum(log_sum(gains) + log_prior) - np.log(len(gains)))
+def _over_strengths(gains: np.ndarray) -> np.ndarray:
+    return log_sum(gains) - np.log(len(gains))

@@ -2,7 +2,7 @@
 much of the weights is diffuse. The weights themselves are integrated out."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np

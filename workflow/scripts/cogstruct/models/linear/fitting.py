@@ -11,13 +11,15 @@ from cogstruct.models.scaling import Scaler
 from cogstruct.models.training import Fit, Settings, Training
 
 SCALINGS = ("voxels", "maps", "maps+voxels", "none")
-REGRESSION_SCALINGS = ("none", "voxels")  # the size of a map may be what predicts
+REGRESSION_SCALINGS = ("none", "voxels", "maps", "maps+voxels")
 
 
 def scaled(
     training: Training, scalings: Sequence[str] = SCALINGS, **axes: Sequence[Any]
 ) -> Iterator[tuple[Scaler, np.ndarray, list[Settings]]]:
     """Each scaling of the training maps, with the settings to try on it."""
+    if training.space.is_sparse:  # lesions gain from their roots, and little from scaled voxels
+        scalings = [scaling.replace("maps+voxels", "roots") for scaling in scalings]
     scalings = training.options.get("scalings", scalings)
     for scaling, grid in groupby(training.grid(scaling=scalings, **axes), lambda s: s["scaling"]):
         scaler = Scaler(training.values, scaling)

@@ -88,13 +88,6 @@ def test_requests_grow_with_the_data_and_on_retry(request_for):
     assert request_for(small, 10, 2) == pytest.approx(2 * request_for(small, 10, 1), abs=1)
 
 
-def test_a_costly_bsl_is_announced_with_the_way_to_leave_it_out():
-    assert costs.warnings(plan()) == []
-    [warning] = costs.warnings(plan(demo={"maps": 3000}))
-    without = re.search(r"models=(\S+)", warning)[1]
-    assert costs.warnings(plan(demo={"maps": 3000}, models=without)) == []
-
-
 def test_the_conda_pins_are_those_of_the_lock_file():
     locked = re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / "requirements.lock").read_text())
     pins = yaml.safe_load((ROOT / "envs/cogstruct.yaml").read_text())["dependencies"]

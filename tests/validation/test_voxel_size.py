@@ -21,6 +21,8 @@ def test_only_some_models_take_the_finer_size_and_only_if_it_is_no_worse(fine_si
     design = Design("label", codes.astype(str), np.arange(60) // 2)
     stacks = [stack(20, 3), stack(5, fine_signal)]
     sizes = sweep(design, stacks, ALL, Search())
-    models = ("medlda", "concept", "shrinkage_lda")
+    models = ("medlda", "concept", "shrinkage_lda", "bsl")
     found = [chosen_stack(stacks, sizes, model).space.voxel_size for model in models]
-    assert found == [20, expected, expected]
+    assert found == [20, expected, expected, expected]
+    sizes = sweep(Design("target", codes * 1.0, design.subjects), stacks, ALL, Search())
+    assert chosen_stack(stacks, sizes, "bsl").space.voxel_size == expected

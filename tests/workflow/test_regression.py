@@ -24,6 +24,11 @@ def test_bsl_finds_the_region_on_the_right_side(project):
     assert project.headline("coverage").min() > 0.85
     for table in (project.table("clusters"), project.table("peaks").query("kind == 'significant'")):
         assert np.linalg.norm(table.iloc[0][["x", "y", "z"]].to_numpy(float) - [48, -24, 18]) <= 13
+    assert project.table("clusters").loc[0, ["sign", "supported", "stability"]].tolist() == [
+        1,
+        1,
+        1,
+    ]
     for name in ("weights", "weight_sd", "prior_variance", "patterns"):
         assert (project.out / f"maps/bsl_{name}.nii.gz").exists()
     assert {"support.svg", "predicted_bsl.svg"} < {

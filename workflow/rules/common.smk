@@ -135,9 +135,5 @@ def minutes(per_megabyte):
     return lambda wildcards, attempt: costs.minutes(PLAN, per_megabyte, attempt)
 
 
-def fit_memory(wildcards, attempt):
-    return costs.memory_mb(PLAN, costs.fit_request(PLAN, wildcards.model)[0], attempt)
-
-
 def fit_minutes(wildcards, attempt):
-    return costs.minutes(PLAN, costs.fit_request(PLAN, wildcards.model)[1], attempt)
+    return costs.minutes(PLAN, costs.fit_minutes_per_megabyte(PLAN, wildcards.model), attempt)

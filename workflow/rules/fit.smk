@@ -32,7 +32,7 @@ rule fit:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=fit_memory,
+        mem_mb=memory(20),
         runtime=fit_minutes,
     params:
         search(),
@@ -57,7 +57,7 @@ rule refit:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=fit_memory,
+        mem_mb=memory(20),
         runtime=fit_minutes,
     params:
         search(),
@@ -80,7 +80,7 @@ rule recover:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=fit_memory,
+        mem_mb=memory(20),
         runtime=fit_minutes,
     params:
         search(),

@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import RidgeCV
+from sklearn.metrics import r2_score
+from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cogstruct import BSLClassifier, BSLRegressor
@@ -12,6 +14,9 @@ from cogstruct.models.bsl.simulations import (
     smooth_maps,
 )
 from cogstruct.models.kinship import kindred_maps
+from cogstruct.models.training import Training
+from cogstruct.spaces.voxels import Voxels
+from cogstruct.validation.trials import Learner, best
 
 BOX = np.ones((12, 14, 12), bool)
 
@@ -32,7 +37,7 @@ def test_blobs_are_found_and_intervals_cover():
     scores, covered, correlations = [], [], []
     for seed in range(12):
         weights, training, (values, target) = regression(seed, 1 + seed % 3)
-        model = BSLRegressor(BOX).fit(*training)
+        model = BSLRegressor(BOX, max_iter=40).fit(*training)
         mean, sd = model.predict(values, return_std=True)
         scores.append(model.score(values, target))
         covered.append(np.abs(target - mean) <= 1.96 * sd)
@@ -79,7 +84,24 @@ def test_each_part_of_the_prior_can_be_switched_off(smoothness, sparsity):
     _, training, _ = regression(1, n_blobs=1, n=200)
     model = BSLRegressor(BOX, smoothness=smoothness, sparsity=sparsity).fit(*training)
     assert bool(model.clusters_) == sparsity
-    assert (model.smoothness_.max() > 0.1) == smoothness
+    assert (model.smoothness_ > 0) == smoothness
+
+
+@pytest.mark.parametrize("scaling", ["none", "maps", "roots"])
+def test_bsl_and_the_baselines_find_the_scaling_under_which_the_target_is_linear(scaling):
+    rng, mask = np.random.default_rng(0), np.ones((4, 4, 2), bool)
+    values = rng.random((150, 32)) ** 4 * rng.lognormal(size=(150, 1))
+    scaled = np.sqrt(values) if scaling == "roots" else values
+    target = (scaled if scaling == "none" else normalize(scaled)) @ rng.normal(size=32)
+    space = Voxels(mask, np.eye(4), zeros="value")
+    training = Training(values[:100], target[:100], "target", np.arange(100), space)
+    for name in ("bsl", "ridge", "lasso"):
+        learner = Learner.named(name)
+        choice = best(learner.trials(training, [(np.arange(70), np.arange(70, 100))], {}))
+        fit = learner.fit(training, choice)
+        chosen = (choice.settings | fit.diagnostics)["scaling"]
+        assert chosen.replace("voxels", "none") == scaling
+        assert r2_score(target[100:], fit.predictor.estimate(values[100:])[0]) > 0.95
 
 
 def test_the_three_class_simulation_is_learned_from_100_images():

@@ -1,22 +1,28 @@
-"""BSL against dense formulas and finite differences."""
+"""BSL against dense formulas, enumeration and scikit-learn."""
 
-from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.linalg import block_diag, null_space
-from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
+from scipy.linalg import null_space
+from scipy.special import softmax
 from scipy.stats import multivariate_normal
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from cogstruct import BSLClassifier, BSLRegressor
-from cogstruct.models.bsl.evidence import INTERCEPT_VARIANCE, Gaussian, Softmax
-from cogstruct.models.bsl.kernel import Kernel
-from cogstruct.models.bsl.prior import Prior
-from cogstruct.models.bsl.search import Search
+from cogstruct.models.bsl import base
+from cogstruct.models.bsl.diffuse import Diffuse
+from cogstruct.models.bsl.evidence import RATIOS, Evidence
+from cogstruct.models.bsl.people import PERSON_VARIANCES, rival_contrasts
+from cogstruct.models.bsl.places import Places
+from cogstruct.models.bsl.posterior import Posterior
+from cogstruct.models.bsl.predictor import Covariance
+from cogstruct.models.bsl.search import ANOTHER, N_STRENGTHS, Search
 from cogstruct.models.bsl.smoothness import PADDING
 from cogstruct.spaces.lattice import Lattice
+
+SIZES = pytest.mark.parametrize("n", [20, 60], ids=["few maps", "more maps than voxels"])
 
 
 def ragged_mask(shape):
@@ -25,147 +31,154 @@ def ragged_mask(shape):
     return mask
 
 
-def random_prior(lattice, rng):
-    prior = Prior.diffuse(lattice, 0.3, 0.2, smooth=True)
-    for _ in range(2):
-        prior = prior.with_cluster(2.0, rng.choice(lattice.points), 1.3)
-    return replace(prior, theta=prior.theta + rng.normal(0, 0.2, len(prior.theta)))
-
-
-def dense_covariance(mask, nugget, variance, lengths):
-    """nugget I + S Bᴴ G B S, with B the unitary DFT of the padded grid."""
-    period = PADDING * max(mask.shape)
+def dense_covariance(prior):
+    """nugget I + S Bᴴ G B S, with B the unitary DFT of the padded grid, in the maps' units."""
+    mask, period = prior.mask, PADDING * max(prior.mask.shape)
     signed = np.fft.fftfreq(period, 1 / period)
     e = np.stack(np.meshgrid(*[signed] * mask.ndim), axis=-1).reshape(-1, mask.ndim)
     B = np.exp(-2j * np.pi * e @ np.argwhere(mask).T / period) / np.sqrt(len(e))
-    psi = (period / (2 * np.pi * lengths)) ** 2
-    G = np.exp(-0.5 * (e**2 / psi).sum(axis=1))
-    S = np.diag(np.sqrt(variance))
-    return nugget * np.eye(mask.sum()) + S @ (B.conj().T * G / G.mean() @ B).real @ S
+    G = np.exp(-0.5 * ((2 * np.pi * prior.smoothness[0] / period * e) ** 2).sum(axis=1))
+    S = np.diag(np.sqrt(prior.variance[0]))
+    C = prior.nugget[0] * np.eye(mask.sum()) + S @ (B.conj().T * G / G.mean() @ B).real @ S
+    return C / np.outer(prior.scale, prior.scale)
 
 
-def fitted_covariance(model, output=0):
-    parts = (model.nugget_, model.variance_, model.smoothness_)
-    C = dense_covariance(model.mask, *(part[output] for part in parts))
-    return C / np.outer(model.scale_, model.scale_)
+def covariance(mask, nugget, variance, lengths):
+    ones = np.ones(mask.sum())
+    return Covariance(
+        mask, 0 * ones, ones, np.array([nugget]), variance * ones[None], lengths[None]
+    )
 
 
 @pytest.mark.parametrize("shape", [(6, 5), (4, 3, 3)])
-def test_the_covariance_equals_the_dense_dft_formula(shape):
-    mask = ragged_mask(shape)
-    lattice = Lattice(mask, mask.sum())
-    prior = random_prior(lattice, np.random.default_rng(1))
-    variance = np.full(mask.sum(), np.exp(prior.theta[1]))
-    for cluster, (centre, covariance) in zip(prior.clusters, prior.shapes(), strict=True):
-        bell = multivariate_normal(centre, covariance)
-        variance += np.exp(cluster[0]) * bell.pdf(np.argwhere(mask)) / bell.pdf(centre)
-    expected = dense_covariance(mask, prior.nugget, variance, prior.lengths)
-    assert_allclose(Kernel(np.eye(mask.sum()), lattice)(prior)[0], expected, atol=1e-10)
+@pytest.mark.parametrize("length", [0, 1.3])
+def test_the_covariance_equals_the_dense_dft_formula(shape, length):
+    mask, rng = ragged_mask(shape), np.random.default_rng(1)
+    prior = covariance(mask, 0.3, rng.random(mask.sum()), length * rng.uniform(0.5, 1, len(shape)))
+    assert_allclose(prior.times(np.eye(mask.sum()), 0), dense_covariance(prior), atol=1e-10)
 
 
 @pytest.mark.parametrize("length", [0.4, 1, 3])
 def test_nothing_wraps_across_the_volume(length):
-    lattice = Lattice(np.ones((20, 3), bool), 60)
-    prior = Prior(lattice, np.log([1e-12, 1, length, length]))
-    from_the_left_edge = Kernel(np.eye(60), lattice)(prior)[0][0].reshape(20, 3)
+    prior = covariance(np.ones((20, 3), bool), 0, 1, np.full(2, length))
+    from_the_left_edge = prior.times(np.eye(60), 0)[0].reshape(20, 3)
     assert from_the_left_edge[1, 0] > 0.1
     assert np.abs(from_the_left_edge[-1]).max() < 1e-3
 
 
-@pytest.mark.parametrize("shape", [(6, 5), (4, 3, 5)])
-@pytest.mark.parametrize("outputs, n_priors", [(1, 1), (3, 3), (3, 1)])
-def test_every_gradient_matches_finite_differences(shape, outputs, n_priors):
-    rng, mask = np.random.default_rng(2), ragged_mask(shape)
-    lattice, values = Lattice(mask, mask.sum()), rng.normal(size=(15, mask.sum())) / 3
-    target = rng.normal(size=15)
-    likelihood = (
-        Softmax(np.eye(3)[:, np.arange(15) % 3], 1e-12)
-        if outputs > 1
-        else Gaussian(target - target.mean())
-    )
-    search = Search(Kernel(values - values.mean(axis=0), lattice), likelihood, max_iter=1)
-    priors = [random_prior(lattice, rng) for _ in range(n_priors)]
-    point = np.concatenate([likelihood.start, *(prior.theta for prior in priors)])
-
-    def at(point):
-        own, thetas = np.split(point, [len(likelihood.start)])
-        return search.evaluate([Prior(lattice, theta) for theta in np.split(thetas, n_priors)], own)
-
-    steps = 1e-3 * np.eye(len(point))
-    differences = [(at(point + h)[0].objective - at(point - h)[0].objective) / 2e-3 for h in steps]
-    assert_allclose(at(point)[1], differences, atol=2e-3, rtol=1e-3)
-
-
-def test_the_evidence_is_the_density_of_the_contrasts():
-    rng = np.random.default_rng(3)
-    values, target = rng.normal(size=(12, 30)), rng.normal(size=12)
-    values, target = values - values.mean(axis=0), target - target.mean()
-    K, contrasts = values @ values.T, null_space(np.ones((1, 12)))
-    density = multivariate_normal(cov=contrasts.T @ K @ contrasts + 0.4 * np.eye(11))
-    evidence = Gaussian(target)([K], np.log([0.4]))
-    assert evidence.log == pytest.approx(density.logpdf(target @ contrasts) + np.log(0.4))
-
-
-def blob_problem(n):
-    rng, mask = np.random.default_rng(4), ragged_mask((7, 6))
-    weights = np.exp(-np.sum((np.argwhere(mask) - [2, 3]) ** 2, axis=1) / 2)
+def blob_problem(n, shape=(7, 6), noise=0.5):
+    rng, mask = np.random.default_rng(4), ragged_mask(shape)
+    weights = np.exp(-np.sum((np.argwhere(mask) - np.array(shape) // 2) ** 2, axis=1) / 2)
     values = 3 + rng.normal(size=(n + 5, mask.sum())) * rng.uniform(1, 2, mask.sum())
-    return mask, values[:n], values[:n] @ weights + rng.normal(0, 0.5, n), values[n:]
+    return mask, values[:n], values[:n] @ weights + rng.normal(0, noise, n), values[n:]
 
 
-@pytest.mark.parametrize("n", [25, 60], ids=["few maps", "more maps than voxels"])
-def test_regression_equals_a_dense_gaussian_process(n):
+def dense_evidence(covariance, outcome):
+    """The density of the contrasts that are orthogonal to the mean, at the best σ²."""
+    contrasts = null_space(np.ones((1, len(outcome))))
+    K, Y = contrasts.T @ covariance @ contrasts, contrasts.T @ outcome
+    noise = np.vdot(Y, np.linalg.solve(K, Y)) / Y.size
+    log = multivariate_normal(cov=noise * K).logpdf(Y.T).sum()
+    return log + Y.size * (1 + np.log(2 * np.pi)) / 2
+
+
+def diffuse(X, Y, mask, groups=None, rival=0):
+    contrasts = list(rival_contrasts(np.arange(len(X)) if groups is None else groups, Y))[rival]
+    return Diffuse(X, Y, mask, contrasts, "none", True, 1.2)
+
+
+@SIZES
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_the_evidence_and_a_clusters_gain_equal_dense_densities(n, outputs):
+    (mask, X, y, _), rng = blob_problem(n), np.random.default_rng(2)
+    Y = np.c_[y, rng.normal(size=(n, outputs - 1))]
+    model, bumps = diffuse(X, Y, mask), rng.normal(size=(3, mask.sum())) / 5
+    responses, ratio = bumps * model.prior.scale @ model.values.T, RATIOS[20]
+    two, three = (
+        dense_evidence(np.eye(n) + X @ (ratio * dense_covariance(model.prior) + b.T @ b) @ X.T, Y)
+        for b in (bumps[:2], bumps)
+    )
+    logs, _ = model.spectrum.along_ratios(responses[:2])
+    assert logs[20] + np.log1p(ratio) == pytest.approx(two, abs=1e-2)
+    gain = Evidence(model.spectrum, ratio, responses[:2]).gains(responses[2:] / 2, np.array([4.0]))
+    assert gain.item() == pytest.approx(three - two, abs=1e-2)
+
+
+@pytest.mark.parametrize("rival", range(len(PERSON_VARIANCES)))
+def test_the_person_is_a_random_effect(rival):
+    mask, X, y, _ = blob_problem(20)
+    people = np.repeat(np.arange(6), [1, 2, 2, 4, 5, 6])
+    model = diffuse(X, y[:, None], mask, people, rival)
+    noise = np.eye(20) + PERSON_VARIANCES[rival] * (people[:, None] == people)
+    expected = dense_evidence(
+        noise + RATIOS[20] * X @ dense_covariance(model.prior) @ X.T, y[:, None]
+    )
+    found = model.spectrum.along_ratios()[0][20] + model.contrasts.log_rest(y[:, None])
+    assert found + np.log1p(RATIOS[20]) == pytest.approx(expected, abs=1e-2)
+
+
+def test_the_sampler_agrees_with_the_enumeration_of_all_priors():
+    mask, X, y, _ = blob_problem(25, shape=(4,), noise=5)
+    model = diffuse(X, y[:, None], mask)
+    places = Places(Lattice(mask, mask.sum()), model.values, np.ones(len(model.values)))
+    search = Search(model.spectrum, places, 2, np.random.default_rng(0))
+    clusters = list(product(range(len(places.kinds)), range(N_STRENGTHS)))
+    logs, summaries = [], []
+    for chosen in [(), *product(clusters), *product(clusters, clusters)]:
+        where, strengths = np.array(chosen, int).reshape(-1, 2).T
+        prior = np.prod(ANOTHER * np.exp(places.log_prior[where]) / N_STRENGTHS)
+        if len(chosen) == 2:  # the second repeats the first's width or strength half of the time
+            prior *= (1 + 3 * (np.ptp(places.kinds[where]) == 0)) / 2
+            prior *= (1 + N_STRENGTHS * (np.ptp(strengths) == 0)) / 2
+        responses = places.responses[where] * np.sqrt(search.variances[strengths, None])
+        logs.append(model.spectrum.along_ratios(responses)[0] + np.log(prior))
+        summaries.append(np.bincount(places.centres[where, 0], minlength=4))
+    exact = softmax(np.array(logs))
+    draws = [draw for _ in range(12) for draw in search.draws(1.0, 70)]
+    centres = [places.centres[[bump.place for bump in draw.bumps], 0] for draw in draws]
+    counts = np.mean([np.bincount(each, minlength=4) for each in centres], axis=0)
+    assert_allclose(counts, exact.sum(axis=1) @ summaries, atol=0.05)
+    ratio = np.mean([np.log(draw.ratio) for draw in draws])
+    assert ratio == pytest.approx(exact.sum(axis=0) @ np.log(RATIOS), abs=0.4)
+
+
+@SIZES
+def test_regression_is_the_average_of_dense_gaussian_processes(n, monkeypatch):
+    seen = []
+    monkeypatch.setattr(base, "Posterior", lambda *given: seen.append(given) or Posterior(*given))
     mask, X, y, new = blob_problem(n)
-    model = BSLRegressor(mask).fit(X, y, groups=np.arange(n))
+    model = BSLRegressor(mask, standardize=True, scaling="none").fit(X, y, groups=np.arange(n))
+    [(chosen, search, draws)], centred = seen, X - X.mean(axis=0)
     assert model.clusters_
-    C, noise, flat = fitted_covariance(model) * y.var(), model.noise_variance_, 1e7
-    K_y = X @ C @ X.T + flat + noise * np.eye(n)
-    cross = new @ C @ X.T + flat
-    variance = np.diag(new @ C @ new.T + flat - cross @ np.linalg.solve(K_y, cross.T)) + noise
+    means, covariances, priors, noises = [], [], [], []
+    for draw in draws:
+        where, places = [bump.place for bump in draw.bumps], search.places
+        offsets = (np.argwhere(mask) - places.centres[where, None]) / places.widths[
+            where, None, None
+        ]
+        heights = places.heights[where] * search.sds(draw.bumps) / chosen.prior.scale.mean()
+        bumps = heights[:, None] * np.exp(-np.sum(offsets**2, axis=2) / 2)
+        C = draw.ratio * dense_covariance(chosen.prior) + bumps.T @ bumps
+        inverse = np.linalg.inv(np.eye(n) + centred @ C @ centred.T)
+        noises.append(noise := (y - y.mean()) @ inverse @ (y - y.mean()) / (n - 1))
+        means.append(C @ centred.T @ inverse @ y)
+        covariances.append(noise * (C - C @ centred.T @ inverse @ centred @ C))
+        priors.append(noise * C.diagonal())
+    total = np.mean(covariances, axis=0) + np.cov(np.transpose(means), bias=True)
+    assert_allclose(model.coef_, np.mean(means, axis=0), atol=1e-3)
+    assert_allclose(model.prior_variance_, np.mean(priors, axis=0), rtol=1e-2)
+    assert_allclose(model.coef_std_, np.sqrt(total.diagonal()), rtol=0.25)  # from 100 samples
     mean, sd = model.predict(new, return_std=True)
-    assert_allclose(mean, cross @ np.linalg.solve(K_y, y), rtol=1e-4)
-    assert_allclose(sd, np.sqrt(variance), rtol=1e-4)
-    centred = X - X.mean(axis=0)
-    posterior = np.linalg.inv(np.linalg.inv(C) + centred.T @ centred / noise)
-    assert_allclose(model.coef_, posterior @ centred.T @ y / noise, atol=1e-6)
-    assert_allclose(model.coef_std_, np.sqrt(posterior.diagonal()), rtol=1e-4)
-    assert_allclose(model.prior_variance_, C.diagonal())
+    new = new - X.mean(axis=0)
+    assert_allclose(mean, new @ model.coef_ + y.mean(), rtol=1e-5)
+    assert_allclose(sd**2, np.vecdot(new @ total, new) + np.mean(noises) * (1 + 1 / n), rtol=0.2)
 
 
-@pytest.mark.parametrize("n", [24, 60], ids=["few maps", "more maps than voxels"])
-def test_classification_equals_a_dense_laplace_approximation(n):
-    mask, X, y, new = blob_problem(n)
-    labels = np.digitize(y, np.quantile(y, [0.25, 0.6]))
-    model = BSLClassifier(mask).fit(X, labels)
-    C = block_diag(*(block_diag(fitted_covariance(model, j), INTERCEPT_VARIANCE) for j in range(3)))
-    root, Y = np.linalg.cholesky(C), np.eye(3)[:, labels]
-    design, new_design = (
-        np.kron(np.eye(3), np.c_[part - X.mean(axis=0), np.ones(len(part))]) for part in (X, new)
-    )
-
-    def loss(z):
-        f = (design @ root @ z).reshape(3, n)
-        value = logsumexp(f, axis=0).sum() - np.vdot(Y, f) + z @ z / 2
-        return value, (softmax(f, axis=0) - Y).ravel() @ design @ root + z
-
-    best = minimize(loss, np.zeros(len(C)), jac=True, tol=1e-9)
-    weights = root @ best.x
-    pi = softmax((design @ weights).reshape(3, n), axis=0)
-    stacked = np.vstack([np.diag(row) for row in pi])
-    hessian = root.T @ design.T @ (np.diag(pi.ravel()) - stacked @ stacked.T) @ design @ root
-    posterior = root @ np.linalg.solve(np.eye(len(C)) + hessian, root.T)
-    assert model.log_evidence_ == pytest.approx(
-        -best.fun - np.linalg.slogdet(np.eye(len(C)) + hessian)[1] / 2, abs=1e-3
-    )
-    assert_allclose(model.coef_, weights.reshape(3, -1)[:, :-1], atol=1e-4)
-    assert_allclose(
-        model.coef_std_, np.sqrt(posterior.diagonal()).reshape(3, -1)[:, :-1], rtol=1e-3
-    )
-    means, covariances = model.latent(new)
-    for i, probabilities in enumerate(model.predict_proba(new)):
-        rows = new_design[i :: len(new)]
-        assert_allclose(means[i], rows @ weights, atol=1e-3)
-        assert_allclose(covariances[i], rows @ posterior @ rows.T, rtol=1e-3, atol=1e-3)
-        draws = np.random.default_rng(0).multivariate_normal(means[i], covariances[i], 50_000)
-        untempered = softmax(np.log(probabilities) * model.spread_ + model.bias_)
-        assert_allclose(untempered, softmax(draws, axis=1).mean(axis=0), atol=0.01)
+def test_with_many_maps_the_classifier_is_discriminant_analysis_for_equal_classes():
+    rng = np.random.default_rng(5)
+    labels = rng.choice(3, 900, p=[0.6, 0.3, 0.1])
+    X = (rng.normal(size=(900, 5)) + rng.normal(size=(3, 5))[labels]) @ (np.eye(5) + 0.3)
+    ours = BSLClassifier(sparsity=False, scaling="none", calibrate=False).fit(X, labels)
+    peer = LinearDiscriminantAnalysis().fit(X, labels)
+    expected = softmax(peer.decision_function(X) - np.log(peer.priors_), axis=1)
+    assert_allclose(ours.predict_proba(X), expected, atol=0.03)

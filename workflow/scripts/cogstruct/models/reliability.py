@@ -1,6 +1,7 @@
 """Whether a map comes back when the model is fitted to other people."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -69,12 +70,5 @@ def _distinctive(topics: np.ndarray) -> np.ndarray:
 
 
 def stability(cluster: Cluster, halves: Sequence[Sequence[Cluster]]) -> float:
-    """The share of fits that more likely than not have a cluster within two SDs of this one."""
-
-    def is_near(other: Cluster) -> bool:
-        offset = other.centre - cluster.centre
-        return bool(offset @ np.linalg.solve(other.covariance + cluster.covariance, offset) <= 4)
-
-    return float(
-        np.mean([any(c.probability >= 0.5 and is_near(c) for c in half) for half in halves])
-    )
+    """The share of the fits in which a cluster there is more likely than not."""
+    return fmean(any(other.is_likely and other.meets(cluster) for other in half) for half in halves)

@@ -67,10 +67,19 @@ class Cluster:
     weight: float  # its prior variance at the centre
     share: float  # of the prior's variance
     probability: float  # that there is a cluster here
-    gain: float  # in log evidence, after the cost of the search
-    p_value: float  # of the gain, against shuffled outcomes
-    supported: bool
+    gain: float = np.nan  # in log evidence, after the cost of the search
+    p_value: float = np.nan  # of the gain, against shuffled outcomes
+    supported: bool = False
     stability: float = np.nan  # the share of fits to half of the people that have it
+
+    @property
+    def is_likely(self) -> bool:
+        return self.probability >= 0.5
+
+    def meets(self, other: "Cluster") -> bool:
+        """Whether the centres are within two SDs of their difference."""
+        offset = other.centre - self.centre
+        return bool(offset @ np.linalg.solve(self.covariance + other.covariance, offset) <= 4)
 
 
 class Fit(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from cogstruct.models.bsl.regions import N_SHUFFLES
+from cogstruct.models.bsl.support import N_SHUFFLES
 from cogstruct.models.registry import MODELS
 from cogstruct.models.reliability import FEWEST, MARGIN, N_HALVINGS, RELIABLE
 from cogstruct.report.findings import in_prose

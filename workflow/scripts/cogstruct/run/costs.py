@@ -4,7 +4,7 @@ from cogstruct.run.plan import Plan
 
 BRAIN_MM3 = 2.2e6
 MAX_FEATURES = 2000
-BSL_MINUTES = 4e-10  # per unit of work; about right for hcp24 and stroke in docs/results.md
+BSL_MINUTES = 0.5  # per megabyte of maps: ten times what a refit and its halves take
 
 
 def megabytes_of_maps(plan: Plan) -> float:
@@ -34,34 +34,5 @@ def search_size(plan: Plan) -> float:
     )
 
 
-def bsl_copies(plan: Plan) -> float:
-    """BSL's memory, in copies of the maps: per class, smoothed maps and maps × maps matrices."""
-    matrices = 10 * 8e-6 * plan.n_maps**2 / megabytes_of_maps(plan)
-    return 30 + plan.n_outputs * (3 + matrices)
-
-
-def bsl_minutes(plan: Plan) -> float:
-    """One fit to all maps."""
-    n_voxels = megabytes_of_maps(plan) / 4e-6 / plan.n_maps
-    return BSL_MINUTES * plan.n_outputs * plan.n_maps**2 * (plan.n_maps + n_voxels / 10)
-
-
-def fit_request(plan: Plan, model: str) -> tuple[float, float]:
-    """Copies of the maps, and minutes per megabyte of them."""
-    if model in plan.having("regions"):
-        return bsl_copies(plan), 5 * bsl_minutes(plan) / megabytes_of_maps(plan)
-    return 20, search_size(plan)
-
-
-def warnings(plan: Plan) -> list[str]:
-    """Costs that grow faster than the number of maps, told before the run starts."""
-    hours = bsl_minutes(plan) * (plan.config.folds / 2 + 1.25) / 60
-    if not (costly := plan.having("regions")) or hours < 1:
-        return []
-    others = ",".join(name for name in plan.models if name not in costly)
-    return [
-        f"BSL's time grows with the cube of the number of maps. For {plan.n_maps} maps, expect "
-        f"very roughly {hours:,.0f} core hours, and up to "
-        f"{memory_mb(plan, bsl_copies(plan), 1) / 1000:,.0f} GB per job."
-        + (f" To leave it out, add models={others}" if others else "")
-    ]
+def fit_minutes_per_megabyte(plan: Plan, model: str) -> float:
+    return BSL_MINUTES if model in plan.having("regions") else search_size(plan)

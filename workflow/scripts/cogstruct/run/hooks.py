@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from cogstruct.errors import InputError
-from cogstruct.run import costs
 from cogstruct.run.job import plain_errors, tell
 from cogstruct.run.outdir import claim_outdir, set_aside
 from cogstruct.run.plan import Plan
@@ -40,7 +39,7 @@ def attach(workflow: Any, plan: Plan) -> None:
         with plain_errors():
             locks.append(claim_outdir(plan))
         is_new = any(Path(job.output[-1]).name in NEW_DATA for job in jobs)
-        for message in [*(set_aside(plan) if is_new else ()), *costs.warnings(plan)]:
+        for message in set_aside(plan) if is_new else ():
             tell(message)
 
     def end() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import asdict
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,8 +14,9 @@ from cogstruct.models.bsl.diffuse import likeliest
 from cogstruct.models.bsl.evidence import RATIOS, Evidence
 from cogstruct.models.bsl.places import Places
 from cogstruct.models.bsl.posterior import Posterior, relative
-from cogstruct.models.bsl.regions import regions
+from cogstruct.models.bsl.regions import Regions
 from cogstruct.models.bsl.search import Draw, Search
+from cogstruct.models.bsl.support import tested
 from cogstruct.models.folds import Kind, inner_splits
 from cogstruct.models.kinship import kindred_maps
 from cogstruct.models.predictor import Predictor
@@ -178,7 +180,8 @@ class BSL(BaseEstimator):
         readout = self._read_out(posterior)
         if describe:
             self._describe(posterior, readout, rng)
-            self.clusters_ = regions(search, posterior, readout, model.contrasts)
+            regions = Regions(places, posterior, readout).listed()
+            self.clusters_ = [*map(asdict, tested(regions, search, draws, model.contrasts))]
 
     def _describe(
         self, posterior: Posterior, readout: np.ndarray, rng: np.random.Generator
@@ -186,7 +189,7 @@ class BSL(BaseEstimator):
         gains, n_draws = np.sum(readout**2, axis=0)[:, None], len(posterior.draws)
         before, after = posterior.diffuse_variances()
         added = sum(each.sum(axis=0) for each in posterior.cluster_variances()) / n_draws
-        doubt = sum((readout.T @ each) ** 2 for each in posterior.departures(rng)) / n_draws
+        doubt = sum((readout.T @ each) ** 2 for each in posterior.departures(rng))
         self.cluster_variance_ = gains * added
         self.prior_variance_ = (gains * (before + added)).reshape(self.coef_.shape)
         self.coef_std_ = np.sqrt(gains * after + doubt).reshape(self.coef_.shape)

@@ -24,7 +24,8 @@ class Posterior:
         self._bumps = [
             sparse.csr_array(
                 search.places.weights([bump.place for bump in draw.bumps])
-                * search.sds(draw.bumps)[:, None]
+                * search.sds(draw.bumps)[:, None],
+                dtype=np.float32,
             )
             for draw in draws
         ]
@@ -47,12 +48,9 @@ class Posterior:
         ratios, prior = np.array([draw.ratio for draw in self.draws]), self.model.prior
         variance = float(np.mean(ratios * self._noises))
         learned = self._noises * ratios**2 @ (1 / (1 + np.outer(ratios, self.model.spectrum.power)))
-        factor = self.model.values * (np.sqrt(learned / len(ratios)) / variance)[:, None].astype(
-            "f4"
-        )
-        return replace(
-            prior, nugget=variance * prior.nugget, variance=variance * prior.variance
-        ), factor
+        lengths = np.sqrt(learned / len(ratios)) / variance
+        scaled = replace(prior, nugget=variance * prior.nugget, variance=variance * prior.variance)
+        return scaled, self.model.values * lengths[:, None].astype(np.float32)
 
     def diffuse_variances(self) -> tuple[np.ndarray, np.ndarray]:
         """Of each weight: before seeing the outcomes, and after."""
@@ -70,10 +68,15 @@ class Posterior:
         )
 
     def departures(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
-        """For each draw, how far a sample of its clusters' heights moves the weights."""
+        """For each draw: how far its mean lies from the average, and a sample of the error in
+        its clusters' heights. Their products sum to the covariance.
+        """
+        root = np.sqrt(len(self.draws))
         for i, (whitener, heights) in enumerate(zip(self._whiteners, self.heights, strict=True)):
             error = np.sqrt(self._noises[i]) * whitener.T @ rng.standard_normal(heights.shape)
-            yield self._weights({i: heights + error}) - self.weights
+            mean = self._weights({i: heights})
+            yield (mean - self.weights) / root
+            yield (self._weights({i: heights + error}) - mean) / root
 
     def _weights(self, heights: dict[int, np.ndarray]) -> np.ndarray:
         """The mean over these draws, given their clusters' heights."""

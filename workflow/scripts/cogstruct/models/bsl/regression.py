@@ -47,7 +47,7 @@ class BSLRegressor(RegressorMixin, BSL):
             self.noise_variance_ * (1 + 1 / len(posterior.model.maps)),
             1.0,
             self.scaling_,
-            departures * prior.scale / np.sqrt(len(departures)),
+            (departures * prior.scale).astype(np.float32),
         )
         return np.array([[unit]])
 

@@ -32,7 +32,8 @@ bench: $(VENV)
 	set -e; for name in resampling concepts bsl topics; do $(BENCH) benchmarks.speed.$$name; done
 
 bench-accuracy: $(VENV)
-	set -e; for name in planted_concepts bsl_classes bsl_peers concepts literature error_rates; do \
+	set -e; for name in planted_concepts planted_regions shuffled_regions bsl_classes bsl_peers \
+		concepts literature error_rates; do \
 		$(BENCH) benchmarks.accuracy.$$name; done
 
 bench-scale: $(VENV)

@@ -40,7 +40,9 @@ def compare(maps, rng):
     for name in ("bsl", "elastic_net", "ridge"):
         learner = Learner.named(name)
         fits[name] = learner.fit(training, best(learner.trials(training, splits, {})))
-    weights = {name: fit.maps["weights"][0] for name, fit in fits.items()}
+    weights = {
+        name: fit.maps.get("weights_per_sd", fit.maps["weights"])[0] for name, fit in fits.items()
+    }
     weights["correlation"] = correlations(target[None], values.T)[0]
     mask = space.paint(np.ones((1, space.n_columns)))
     peer = SpaceNetRegressor(mask=mask, standardize=False, screening_percentile=100, cv=splits)

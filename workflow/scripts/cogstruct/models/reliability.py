@@ -25,7 +25,7 @@ def reliability(maps: Maps, halves: Iterable[tuple[Maps, Maps]]) -> dict[str, np
 def _between(maps: Maps, first: Maps, second: Maps) -> dict[str, np.ndarray]:
     if "topics" in maps:
         return {"topics": topic_reliability(maps["topics"], first["topics"], second["topics"])}
-    kinds = (kind for kind in ("weights", "patterns") if kind in maps)
+    kinds = (kind for kind in ("weights", "weights_per_sd", "patterns") if kind in maps)
     return {kind: map_reliability(first[kind], second[kind]) for kind in kinds}
 
 

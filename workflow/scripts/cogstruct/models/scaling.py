@@ -39,11 +39,11 @@ class Scaler:
     """
 
     def __init__(self, values: np.ndarray, scaling: str) -> None:
-        self.of_maps = scaling.removesuffix("+voxels")
+        self.of_maps, self.of_voxels = scaling.removesuffix("+voxels"), "voxels" in scaling
         values = rescaled(values, self.of_maps)
         self.mean = values.mean(axis=0)
-        sd = values.std(axis=0)
-        scale = floored(sd) if "voxels" in scaling else np.ones_like(sd)
+        self.sd = sd = values.std(axis=0)
+        scale = floored(sd) if self.of_voxels else np.ones_like(sd)
         self.scale = scale * np.linalg.norm(sd / scale) if sd.any() else np.ones_like(sd)
 
     def __call__(self, values: np.ndarray) -> np.ndarray:

@@ -71,7 +71,7 @@ def support(results: Results) -> Figure:
     """The fewest voxels that hold 90% of each method's squared weights."""
     supports, captions = [], []
     for model in results.models:
-        data, affine = results.volumes(model, "weights")
+        data, affine = results.volumes(model, results.weights_kind(model))
         squares = np.sort(data[0].ravel() ** 2)[::-1]
         last = np.searchsorted(np.cumsum(squares), 0.9 * squares.sum())
         supports.append(Volume(np.sign(data[0]) * (data[0] ** 2 >= squares[last]), affine))

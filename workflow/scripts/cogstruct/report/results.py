@@ -28,6 +28,7 @@ METRIC_TITLES = {
 }
 KIND_TITLES = {
     "patterns": "activation patterns",
+    "weights_per_sd": "weights per SD of each {unit}",
     "weight_sd": "posterior SD of the weights",
     "prior_variance": "prior variance of the clusters",
     "significant": "significant {unit}s",
@@ -127,5 +128,15 @@ class Results:
         return KIND_TITLES.get(kind, kind.replace("_", " ")).format(unit=self.unit)
 
     def map_kinds(self) -> list[tuple[str, str]]:
+        """Those to show."""
         pairs = self.tables["maps"][["model", "kind"]].drop_duplicates()
-        return list(pairs.itertuples(index=False, name=None))
+        return [
+            (model, kind)
+            for model, kind in pairs.itertuples(index=False)
+            if kind != "weights" or self.weights_kind(model) == kind
+        ]
+
+    def weights_kind(self, model: str) -> str:
+        """Where voxels were scaled, the quiet ones would dominate a picture of plain weights."""
+        scaled = len(self.rows("maps", model=model, kind="weights_per_sd"))
+        return "weights_per_sd" if scaled else "weights"

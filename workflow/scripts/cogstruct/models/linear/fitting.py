@@ -41,4 +41,7 @@ def row_space(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def linear_fit(on_scaled: Linear, scaler: Scaler, converged: bool = True) -> Fit:
     linear = on_scaled.on_raw_values(scaler)
     diagnostics = {"converged": bool(converged), "collapsed": not linear.coef.any()}
-    return Fit(linear, {"weights": np.atleast_2d(linear.coef)}, diagnostics)
+    maps = {"weights": np.atleast_2d(linear.coef)}
+    if scaler.of_voxels:  # quiet voxels then get large weights, though they contribute little
+        maps["weights_per_sd"] = maps["weights"] * scaler.sd
+    return Fit(linear, maps, diagnostics)

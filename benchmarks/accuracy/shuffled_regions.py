@@ -17,10 +17,18 @@ def within_people(rng):
     return shuffled
 
 
+def two_groups(rng):
+    return (rng.permutation(n_people) < 20)[people]
+
+
 NULLS = {
     "stroke, severity shuffled": (stroke, lambda rng: rng.permutation(stroke.table["target"])),
     "woo2014, labels shuffled within people": (woo, within_people),
-    "woo2014, two groups of people": (woo, lambda rng: (rng.permutation(n_people) < 20)[people]),
+    "woo2014, two groups of people": (woo, two_groups),
+    "woo2014, those groups by those labels": (
+        woo,
+        lambda rng: within_people(rng) + two_groups(rng).astype(str),
+    ),
     "woo2014, a number per person": (woo, lambda rng: rng.normal(size=n_people)[people]),
     "woo2014, a number per map": (woo, lambda rng: rng.normal(size=len(people))),
 }

@@ -125,6 +125,27 @@ def test_the_units_of_the_maps_change_no_probability():
     assert first == pytest.approx(second, abs=1e-3)
 
 
+def test_an_outcome_that_one_person_alone_has_leaves_the_spread_as_it_is():
+    values, people = np.random.default_rng(0).normal(size=(60, 10)), np.arange(60) // 5
+    for model in (BSLRegressor(max_iter=2), BSLClassifier(max_iter=2)):
+        assert model.fit(values, 1.0 * (people == 0), people).spread_ == 1
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"scaling": "unit"},
+        {"scaling": []},
+        {"standardize": "no"},
+        {"sparsity": "no"},
+        {"max_iter": -1},
+    ],
+)
+def test_a_wrong_parameter_is_named(given):
+    with pytest.raises((ValueError, TypeError), match=next(iter(given))):
+        BSLRegressor(**given).fit(np.eye(5), np.arange(5))
+
+
 def test_repeated_people_are_recognised_and_strangers_are_not():
     rng = np.random.default_rng(0)
     people, noise = np.repeat(np.arange(20), 3), rng.normal(size=(60, 2000))

@@ -11,7 +11,7 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from cogstruct import BSLClassifier, BSLRegressor
-from cogstruct.models.bsl import base
+from cogstruct.models.bsl import part
 from cogstruct.models.bsl.diffuse import Diffuse
 from cogstruct.models.bsl.evidence import RATIOS, Evidence
 from cogstruct.models.bsl.people import PERSON_VARIANCES, rival_contrasts
@@ -145,7 +145,7 @@ def test_the_sampler_agrees_with_the_enumeration_of_all_priors():
 @SIZES
 def test_regression_is_the_average_of_dense_gaussian_processes(n, monkeypatch):
     seen = []
-    monkeypatch.setattr(base, "Posterior", lambda *given: seen.append(given) or Posterior(*given))
+    monkeypatch.setattr(part, "Posterior", lambda *given: seen.append(given) or Posterior(*given))
     mask, X, y, new = blob_problem(n)
     model = BSLRegressor(mask, standardize=True, scaling="none").fit(X, y, groups=np.arange(n))
     [(chosen, search, draws)], centred = seen, X - X.mean(axis=0)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from nibabel.affines import apply_affine
+from scipy.spatial.distance import cdist
 
 from cogstruct import BSLClassifier, BSLRegressor, load_maps
 from cogstruct.models.bsl.simulations import IMAGE, class_weights
@@ -33,7 +34,7 @@ def test_a_real_cluster_is_supported_with_its_sign_and_its_gain_grows_with_the_m
     values = rng.normal(size=(300, 400))
     target = -values @ BLOB + 2 * rng.normal(size=300)
     few, many = (supported(fit(values[:n], target[:n]))[0] for n in (100, 300))
-    assert many["centre"] == pytest.approx([5, 6], abs=0.5) and many["sign"] == -1
+    assert many["centre"] == pytest.approx([5, 6], abs=0.5) and many["effect"] == -1
     assert 3 < few["gain"] < many["gain"] / 2
 
 
@@ -93,10 +94,41 @@ def test_quiet_voxels_get_no_larger_weights_than_the_others():
 
 
 def test_stability_counts_the_fits_that_are_sure_of_a_cluster_nearby():
-    def at(x, probability=0.9):
-        return Cluster(0, 1, np.array([x, 0.0]), np.eye(2), 1, 1, probability)
+    def at(x, probability=0.9, sign=1):
+        return Cluster(0, np.array([sign]), np.array([x, 0.0]), np.eye(2), 1, 1, probability)
 
-    assert stability(at(0), [[at(9), at(2)], [at(3.5)], [at(0, 0.3)], []]) == 0.25
+    halves = [[at(9), at(2)], [at(3.5)], [at(0, 0.3)], [at(0, sign=-1)], []]
+    assert stability(at(0), halves) == 0.2
+
+
+@pytest.mark.parametrize("height", [0, 1])
+def test_groups_in_conditions_give_the_region_of_each_and_no_other(height):
+    missed = false = 0
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        group, condition = rng.permutation(40)[PEOPLE] < 20, np.arange(160) % 4
+        effects = 1.5 * np.outer(group, BLOB) + 0.6 * np.outer(condition == 0, OTHER)
+        model = BSLClassifier(PLANE, max_iter=20, calibrate=False)
+        model.fit(repeated_maps(rng) + 1.5 * height * effects, 4 * group + condition, PEOPLE)
+        centres = np.reshape([cluster["centre"] for cluster in supported(model)], (-1, 2))
+        near = cdist(centres, [[5, 6], [14, 13]]) < 2.5 * height
+        missed, false = (
+            missed + height * np.sum(~near.any(axis=0)),
+            false + (~near.any(axis=1)).any(),
+        )
+    assert missed <= 1 and false <= 1
+
+
+def test_maps_that_do_not_vary_support_nothing():
+    assert not supported(fit(np.zeros((60, 400)), np.random.default_rng(0).normal(size=60)))
+
+
+def test_seeds_agree_on_classes_that_are_easily_told_apart(real_data):
+    maps = load_maps(real_data / "woo2014/maps.tsv", voxel_size=10.6)
+    rows = maps.table["label"].isin(["heat", "friend"]).to_numpy()
+    given = maps.values[rows], maps.table["label"][rows], maps.table["subject"][rows]
+    models = [BSLClassifier(maps.mask, calibrate=False, random_state=seed) for seed in range(4)]
+    assert np.corrcoef([model.fit(*given).coef_[0] for model in models]).min() > 0.7
 
 
 def places_of(maps, rows):
@@ -106,7 +138,7 @@ def places_of(maps, rows):
     return [
         (model.classes_[cluster["output"]], apply_affine(maps.affine, cluster["centre"]))
         for cluster in supported(model)
-        if cluster["sign"] > 0
+        if cluster["effect"][cluster["output"]] > 0
     ]
 
 

@@ -61,7 +61,7 @@ class Cluster:
     """A Gaussian on the space's lattice, in which weights are expected to lie."""
 
     output: int  # the one that it bears on most
-    sign: int  # of that output's weights there
+    effect: np.ndarray  # its weights for each output, at unit norm
     centre: np.ndarray
     covariance: np.ndarray
     weight: float  # its prior variance at the centre
@@ -73,13 +73,18 @@ class Cluster:
     stability: float = np.nan  # the share of fits to half of the people that have it
 
     @property
+    def sign(self) -> int:
+        return 1 if self.effect[self.output] > 0 else -1
+
+    @property
     def is_likely(self) -> bool:
-        return self.probability >= 0.5
+        return self.probability > 0.5
 
     def meets(self, other: "Cluster") -> bool:
-        """Whether the centres are within two SDs of their difference."""
+        """Whether they have like effects, and centres within two SDs of their difference."""
         offset = other.centre - self.centre
-        return bool(offset @ np.linalg.solve(self.covariance + other.covariance, offset) <= 4)
+        squared = offset @ np.linalg.solve(self.covariance + other.covariance, offset)
+        return bool(squared <= 4 and self.effect @ other.effect > 0.5)
 
 
 class Fit(NamedTuple):

@@ -138,8 +138,8 @@ def _models(results: Results) -> Iterator[str]:
     if results.region_model and config.options(results.region_model)["sparsity"]:
         yield (
             "BSL's clusters were drawn by Gibbs sampling. One counted as supported if it was more"
-            " likely than not, and its gain in evidence passed that of a search of the whole mask"
-            f" in 95% of {N_SHUFFLES} shuffles of the outcome."
+            " likely than not, and its gain in evidence exceeded both the cost of the search and"
+            f" the best gain in 95% of {N_SHUFFLES} shuffles of the outcome."
         )
     if "volume_alone" in results.tables["scores"]:
         yield "Lesion volume, its root and its log predicted the outcome on the same folds."

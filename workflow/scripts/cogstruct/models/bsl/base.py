@@ -3,28 +3,26 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import asdict
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
+from cogstruct.errors import InputError
 from cogstruct.models.arrays import validate
 from cogstruct.models.bsl.diffuse import likeliest
-from cogstruct.models.bsl.evidence import RATIOS, Evidence
-from cogstruct.models.bsl.places import Places
-from cogstruct.models.bsl.posterior import Posterior, relative
-from cogstruct.models.bsl.regions import Regions
-from cogstruct.models.bsl.search import Draw, Search
-from cogstruct.models.bsl.support import tested
-from cogstruct.models.folds import Kind, inner_splits
+from cogstruct.models.bsl.part import Part
+from cogstruct.models.bsl.posterior import Posterior
+from cogstruct.models.folds import Kind, Splits, inner_splits
 from cogstruct.models.kinship import kindred_maps
 from cogstruct.models.predictor import Predictor
 from cogstruct.models.scaling import map_scalings
 from cogstruct.models.training import Cluster, Fit, Training
-from cogstruct.spaces.lattice import Lattice
 
-MIN_PEOPLE, MANY_MAPS = 6, 300
+MIN_PEOPLE, MANY_MAPS = 4, 300
 Fits = Iterable[tuple[Any, np.ndarray, np.ndarray]]  # each with the maps and outcomes it left out
 
 
@@ -47,7 +45,7 @@ class BSL(BaseEstimator):
     calibrate
         Whether left-out people set ``spread_``, for labels and where people repeat.
     max_clusters
-        The evidence chooses the number; this only limits the work.
+        The evidence chooses the number, up to this or one for every eight maps.
     max_iter
         The length of the search, in twenties of its steps.
     random_state
@@ -95,7 +93,7 @@ class BSL(BaseEstimator):
 
     def fit_to(self, training: Training) -> Fit:
         self.set_params(mask=training.space.lattice)
-        if self.scaling == "auto":
+        if self._scalings == ["auto"]:
             self.set_params(scaling=map_scalings(training.space.is_sparse))
         if training.maps_only:
             self.set_params(calibrate=False, max_iter=self.max_iter // 2)
@@ -118,12 +116,12 @@ class BSL(BaseEstimator):
             "scaling": self.scaling_,
         }
 
-    def _encoded(self, y: np.ndarray) -> np.ndarray:
-        """Maps × outputs, with mean 0 and unit covariance."""
+    def _encoded(self, y: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+        """For each part, maps × outputs, with mean 0 and unit covariance."""
         raise NotImplementedError
 
-    def _read_out(self, posterior: Posterior) -> np.ndarray:
-        """Sets ``coef_`` and ``intercept_``, and gives the matrix that took outputs to them."""
+    def _read_out(self, posteriors: Sequence[Posterior]) -> list[np.ndarray]:
+        """Sets ``coef_`` and ``intercept_``, and gives the matrices that took outputs to them."""
         raise NotImplementedError
 
     def _predictor(self) -> Predictor:
@@ -138,72 +136,65 @@ class BSL(BaseEstimator):
 
         Elsewhere, quick fits that leave people out say how sure the model may be.
         """
+        self._check_parameters()
         groups = kindred_maps(X) if groups is None else np.asarray(groups)
         n_people, self.spread_ = len(np.unique(groups)), 1.0
         if self.calibrate and n_people >= MIN_PEOPLE and (is_classifier(self) or n_people < len(X)):
             kind: Kind = "label" if is_classifier(self) else "target"
             n_folds = 3 if len(X) < MANY_MAPS else 2
             folds = inner_splits(y, kind, groups, n_folds, self.random_state or 0)
-            self._calibrate(
-                (copy(self)._quick(X[a], y[a], groups[a]), X[b], y[b]) for a, b in folds
-            )
-        self._learn(X, y, groups, self.max_iter, describe=True)
+            if all(len(np.unique(y[known])) > 1 for known, _ in folds):
+                self._calibrate(self._quick_fits(X, y, groups, folds))
+        self._describe(*self._learn(X, y, groups, self.max_iter))
         return self
 
-    def _quick(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray) -> Self:
-        self._learn(X, y, groups, self.max_iter // 8, describe=False)
-        return self
+    def _quick_fits(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, folds: Splits) -> Fits:
+        for known, left_out in folds:
+            (fit := copy(self))._learn(X[known], y[known], groups[known], self.max_iter // 8)
+            yield fit, X[left_out], y[left_out]
 
     def _learn(
-        self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, n_iterations: int, describe: bool
-    ) -> None:
-        rng = np.random.default_rng(self.random_state or 0)
+        self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, n_iterations: int
+    ) -> tuple[list[Part], list[np.ndarray]]:
+        rng, parts = np.random.default_rng(self.random_state or 0), []
         standardize = [False, True] if self.standardize == "auto" else [bool(self.standardize)]
-        scalings = map_scalings(X.min() >= 0) if self.scaling == "auto" else np.ravel(self.scaling)
-        model = likeliest(
-            X,
-            self._encoded(y),
-            groups,
-            self.mask,
-            [*map(str, scalings)],
-            standardize,
-            self.smoothness,
-            rng,
-        )
-        start = Evidence(model.spectrum, RATIOS[model.spectrum.along_ratios()[0].argmax()])
-        values = model.values * relative(model.prior.scale)
-        places = Places(Lattice(self.mask, X.shape[1]), values, start.damping)
-        search = Search(model.spectrum, places, self.max_clusters * self.sparsity, rng)
-        draws = search.draws(start.ratio, n_iterations)
-        posterior = Posterior(model.whole(draws[-1].noise), search, draws)
-        self.scaling_, self.smoothness_ = model.scaling, float(model.length)
-        readout = self._read_out(posterior)
-        if describe:
-            self._describe(posterior, readout, rng)
-            regions = Regions(places, posterior, readout).listed()
-            self.clusters_ = [*map(asdict, tested(regions, search, draws, model.contrasts))]
+        scalings = map_scalings(X.min() >= 0) if self._scalings == ["auto"] else self._scalings
+        for outcome in self._encoded(y, groups):
+            model = likeliest(
+                X, outcome, groups, self.mask, scalings, standardize, self.smoothness, rng
+            )
+            parts.append(Part(model, self.max_clusters * self.sparsity, n_iterations, rng))
+            self.scaling_, scalings = model.scaling, [model.scaling]  # one for all parts
+        return parts, self._read_out([part.posterior for part in parts])
 
-    def _describe(
-        self, posterior: Posterior, readout: np.ndarray, rng: np.random.Generator
-    ) -> None:
-        gains, n_draws = np.sum(readout**2, axis=0)[:, None], len(posterior.draws)
-        before, after = posterior.diffuse_variances()
-        added = sum(each.sum(axis=0) for each in posterior.cluster_variances()) / n_draws
-        doubt = sum((readout.T @ each) ** 2 for each in posterior.departures(rng))
-        self.cluster_variance_ = gains * added
-        self.prior_variance_ = (gains * (before + added)).reshape(self.coef_.shape)
-        self.coef_std_ = np.sqrt(gains * after + doubt).reshape(self.coef_.shape)
-        outcome = posterior.model.spectrum.outcome
-        self._explained = float(1 - posterior.scatter.trace() / (np.sum(outcome**2) + 1e-30))
-        self.log_evidence_ = float(np.mean([draw.log for draw in posterior.draws]))
-        self.converged_, self.n_iter_ = _has_settled(posterior.draws), self.max_iter
+    def _describe(self, parts: Sequence[Part], readouts: Sequence[np.ndarray]) -> None:
+        paired = list(zip(parts, readouts, strict=True))
+        variances = sum(part.posterior.variances(readout) for part, readout in paired)
+        diffuse, self.cluster_variance_, posterior = np.asarray(variances)
+        self.prior_variance_ = (diffuse + self.cluster_variance_).reshape(self.coef_.shape)
+        self.coef_std_ = np.sqrt(posterior).reshape(self.coef_.shape)
+        clusters = [each for part, readout in paired for each in part.clusters(readout, len(parts))]
+        self.clusters_ = [*map(asdict, sorted(clusters, key=lambda cluster: -cluster.gain))]
+        self.smoothness_ = float(max(part.model.length for part in parts))
+        self.log_evidence_, self.n_iter_ = sum(part.log_evidence for part in parts), self.max_iter
+        self.converged_ = all(part.chains_agree for part in parts)
+        self._explained = max(part.explained for part in parts)
+
+    @property
+    def _scalings(self) -> list[str]:
+        return np.ravel(self.scaling).tolist()
+
+    def _check_parameters(self) -> None:
+        for name in ("smoothness", "sparsity", "calibrate"):
+            check_scalar(getattr(self, name), name, (bool, np.bool_))
+        for name in ("max_clusters", "max_iter"):
+            check_scalar(getattr(self, name), name, Integral, min_val=0)
+        if self.standardize not in (True, False, "auto"):
+            raise InputError(f'standardize is {self.standardize!r}. Give True, False or "auto".')
+        known = map_scalings(is_sparse=True)
+        if self._scalings != ["auto"] and not set() < set(self._scalings) <= set(known):
+            raise InputError(f"scaling is {self.scaling!r}. Give auto, or of {', '.join(known)}.")
 
     def _checked(self, X: np.ndarray) -> np.ndarray:
         check_is_fitted(self)
         return validate(self, X, dtype=float, reset=False)
-
-
-def _has_settled(draws: Sequence[Draw]) -> bool:
-    """Whether the evidence has stopped climbing, beyond its own swings."""
-    early, late = np.array_split([draw.log for draw in draws], 2)
-    return bool(late.mean() - early.mean() <= 3 * late.std() + 1)

@@ -1,5 +1,6 @@
 """Bayesian structure learning for classes, by optimal scoring."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from cogstruct.errors import InputError
 from cogstruct.models.arrays import validate
 from cogstruct.models.bsl.base import BSL, Fits
+from cogstruct.models.bsl.people import directions
 from cogstruct.models.bsl.posterior import Posterior
 from cogstruct.models.classes import balance
 from cogstruct.models.linear.predictor import Linear
@@ -43,24 +45,28 @@ class BSLClassifier(ClassifierMixin, BSL):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _encoded(self, y: np.ndarray) -> np.ndarray:
+    def _encoded(self, y: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
         self.classes_, members, counts = np.unique(y, return_inverse=True, return_counts=True)
         roots = np.sqrt(counts / len(y))
-        self._codes = null_space(roots[None]) / roots[:, None]
-        return self._codes[members]
+        codes = null_space(roots[None]) / roots[:, None]
+        self._codes = [codes @ basis for basis in directions(groups, codes[members])]
+        return [each[members] for each in self._codes]
 
-    def _read_out(self, posterior: Posterior) -> np.ndarray:
+    def _read_out(self, posteriors: Sequence[Posterior]) -> list[np.ndarray]:
         """A class's logit is its code's log density given the map, less that without the map."""
-        data, codes = posterior.model.spectrum, self._codes
-        given, without = (
-            np.linalg.solve(scatter / data.dof + 1e-6 * np.eye(len(scatter)), codes.T)
-            for scatter in (posterior.scatter, data.outcome.T @ data.outcome)
-        )
-        offsets = np.vecdot(codes, (without - given).T) / 2
-        readout = (given - given.mean(axis=1, keepdims=True)) / self.spread_
-        self.coef_ = readout.T @ posterior.weights
-        self.intercept_ = offsets / self.spread_ - self.coef_ @ posterior.model.prior.center
-        return readout
+        readouts, coefs, intercepts = [], [], []
+        for posterior, codes in zip(posteriors, self._codes, strict=True):
+            data = posterior.model.spectrum
+            given, without = (
+                np.linalg.solve(scatter / data.dof + 1e-6 * np.eye(len(scatter)), codes.T)
+                for scatter in (posterior.scatter, data.outcome.T @ data.outcome)
+            )
+            offsets = np.vecdot(codes, (without - given).T) / (2 * self.spread_)
+            readouts.append((given - given.mean(axis=1, keepdims=True)) / self.spread_)
+            coefs.append(readouts[-1].T @ posterior.weights)
+            intercepts.append(offsets - coefs[-1] @ posterior.model.prior.center)
+        self.coef_, self.intercept_ = np.sum(coefs, axis=0), np.sum(intercepts, axis=0)
+        return readouts
 
     def _calibrate(self, fits: Fits) -> None:
         scores, members = [], []

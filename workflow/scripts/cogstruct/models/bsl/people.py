@@ -94,4 +94,19 @@ def rival_contrasts(groups: np.ndarray, outcome: np.ndarray) -> Iterator[Contras
     if len(varying) != 1:
         for variance in PERSON_VARIANCES:
             yield Contrasts(people, True, (1 + variance * counts) ** -0.5)
+    if outcome.shape[1] > 1 and len(varying) == 2:  # in the lesser, some outputs may not vary
+        varying = [max(varying, key=lambda part: part.dof * part.mean_square(outcome))]
     yield from varying
+
+
+def directions(groups: np.ndarray, outcome: np.ndarray) -> list[np.ndarray]:
+    """Bases for the outputs that vary most within people, and for the others. The larger first.
+
+    Patients and controls in two conditions differ in both ways, and no one set of contrasts
+    would suit all of their classes.
+    """
+    people = np.unique_inverse(groups).inverse_indices
+    means = person_means(outcome, people)[people]
+    shares, vectors = np.linalg.eigh(means.T @ means / len(means))
+    bases = vectors[:, shares < 0.5], vectors[:, shares >= 0.5]
+    return sorted((basis for basis in bases if basis.size), key=lambda basis: -basis.size)

@@ -19,7 +19,8 @@ def usual_width(lattice: Lattice) -> float:
 class Places:
     """Round Gaussians of each width, about a width apart, or at every voxel.
 
-    Every width is equally likely, and so is every place of a width: that is a cluster's cost.
+    Every width is equally likely, and its places in proportion to the power of their responses:
+    no cluster is looked for where the maps hardly vary. That prior is a cluster's cost.
     Heights are such that a typical response to ``values`` has a ``power`` of 1.
     """
 
@@ -35,15 +36,16 @@ class Places:
         self.lattice, self.kinds = lattice, np.repeat(np.arange(len(WIDTHS)), counts)
         self.centres, self.widths = lattice.points[np.concatenate(voxels)], widths[self.kinds]
         self.radii = usual_width(lattice) + self.widths  # of the region that each stands for
-        self.log_prior = -np.log(len(WIDTHS) * counts, dtype=np.float32)[self.kinds]
         self.responses = np.vstack(
             [
                 lattice.blur(values.T, width)[kept]
                 for width, kept in zip(widths, voxels, strict=True)
             ]
         )
-        typical = np.bincount(self.kinds, self.power(damping)) / counts
-        self.heights = np.maximum(typical, 1e-12)[self.kinds] ** -0.5
+        power = self.power(damping) + 1e-12
+        totals = np.bincount(self.kinds, power)[self.kinds]
+        self.log_prior = np.log(power / totals / len(WIDTHS), dtype=np.float32)
+        self.heights = np.sqrt(counts[self.kinds] / totals)
         self.responses *= self.heights[:, None].astype(np.float32)
 
     def power(self, damping: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,7 @@ class Posterior:
     """
 
     def __init__(self, model: Diffuse, search: Search, draws: Sequence[Draw]) -> None:
-        self.model, self.draws = model, draws
+        self.model, self.draws, self._rng = model, draws, search.rng
         self._spread = model.prior.times(model.values, 0)
         self._bumps = [
             sparse.csr_array(
@@ -52,6 +53,14 @@ class Posterior:
         scaled = replace(prior, nugget=variance * prior.nugget, variance=variance * prior.variance)
         return scaled, self.model.values * lengths[:, None].astype(np.float32)
 
+    def variances(self, readout: np.ndarray) -> np.ndarray:
+        """Of the weights after ``readout``: the diffuse prior's, the clusters', and the posterior's."""
+        gains, (before, after) = np.sum(readout**2, axis=0)[:, None], self.diffuse_variances
+        added = sum(each.sum(axis=0) for each in self.cluster_variances()) / len(self.draws)
+        doubt = sum((readout.T @ each) ** 2 for each in self.departures())
+        return np.array([gains * before, gains * added, gains * after + doubt])
+
+    @cached_property
     def diffuse_variances(self) -> tuple[np.ndarray, np.ndarray]:
         """Of each weight: before seeing the outcomes, and after."""
         prior, factor = self.diffuse()
@@ -67,13 +76,13 @@ class Posterior:
             for b, noise in zip(self._bumps, self._noises, strict=True)
         )
 
-    def departures(self, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def departures(self) -> Iterator[np.ndarray]:
         """For each draw: how far its mean lies from the average, and a sample of the error in
         its clusters' heights. Their products sum to the covariance.
         """
         root = np.sqrt(len(self.draws))
         for i, (whitener, heights) in enumerate(zip(self._whiteners, self.heights, strict=True)):
-            error = np.sqrt(self._noises[i]) * whitener.T @ rng.standard_normal(heights.shape)
+            error = np.sqrt(self._noises[i]) * whitener.T @ self._rng.standard_normal(heights.shape)
             mean = self._weights({i: heights})
             yield (mean - self.weights) / root
             yield (self._weights({i: heights + error}) - mean) / root

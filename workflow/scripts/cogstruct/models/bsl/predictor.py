@@ -27,7 +27,7 @@ class Covariance:
         if not self.smoothness.any():
             return (self.nugget[output] + self.variance[output]) * values
         lattice, root = Lattice(self.mask, values.shape[1]), np.sqrt(self.variance[output])
-        matrices = [matrix for matrix, _ in correlations(lattice.shape, self.smoothness[output])]
+        matrices = correlations(lattice.shape, self.smoothness[output])
         return self.nugget[output] * values + root * lattice.convolve((root * values).T, matrices).T
 
 

@@ -11,7 +11,6 @@ from cogstruct.models.scaling import unit
 from cogstruct.models.training import Cluster
 
 LISTED = 0.2  # the share of draws that must have a cluster there
-ALIKE = 0.7  # the cosine between two clusters' effects on the outputs
 
 
 class Regions:
@@ -26,14 +25,14 @@ class Regions:
         self.totals = np.concatenate([each.sum(axis=1) for each in variances])
         self.peaks = np.array([row.max() for each in variances for row in each])
         self.effects = np.vstack(posterior.heights) @ readout * np.sqrt(self.totals)[:, None]
-        self.whole = self.totals.sum() + self.n_draws * posterior.diffuse_variances()[0].sum()
+        self.whole = self.totals.sum() + self.n_draws * posterior.diffuse_variances[0].sum()
 
     def listed(self) -> list[tuple[Cluster, np.ndarray]]:
         """Each with the places that count as its own. Round pieces of one region are joined."""
         found: list[np.ndarray] = []
         for own in self._gathered():
             for other in found:
-                if self._are_one(own, other):
+                if self._cluster(own).meets(self._cluster(other)):
                     other |= own
                     break
             else:
@@ -55,27 +54,22 @@ class Regions:
             yield own
             free &= ~own
 
-    def _are_one(self, first: np.ndarray, second: np.ndarray) -> bool:
-        effects = unit(np.array([self._effect(first), self._effect(second)]))
-        return effects[0] @ effects[1] > ALIKE and self._cluster(first).meets(self._cluster(second))
-
     def _probability(self, own: np.ndarray) -> float:
         return len(set(self.owners[own[self.where]])) / self.n_draws
 
-    def _effect(self, own: np.ndarray) -> np.ndarray:
-        return self.effects[own[self.where]].sum(axis=0)
-
     def _cluster(self, own: np.ndarray) -> Cluster:
         """The Gaussian with the mean and covariance of its bumps' weights, over all draws."""
-        members, effect = own[self.where], self._effect(own)
+        members = own[self.where]
+        effect = self.effects[members].sum(axis=0)
         where, totals = self.where[members], self.totals[members]
         centres = self.places.centres[where]
         width = np.average(self.places.widths[where] ** 2, weights=totals)
         scatter = np.atleast_2d(np.cov(centres.T, aweights=totals, bias=True))
-        output = int(np.argmax(np.abs(effect + 1e-3 * np.abs(effect))))  # of two, the positive
+        sizes = np.abs(effect + 0.02 * np.abs(effect))  # of equals, the first positive one
+        output = int(np.argmax(sizes >= 0.99 * sizes.max()))
         return Cluster(
             output,
-            1 if effect[output] > 0 else -1,
+            unit(effect[None])[0],
             np.average(centres, axis=0, weights=totals) + self.places.lattice.origin,
             scatter + width * np.eye(len(scatter)),
             float(self.peaks[members].sum() / self.n_draws * np.sum(self.readout[:, output] ** 2)),

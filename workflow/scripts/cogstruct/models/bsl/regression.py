@@ -1,5 +1,6 @@
 """Bayesian structure learning for a number."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -27,17 +28,16 @@ class BSLRegressor(RegressorMixin, BSL):
         X = self._checked(X)
         return self._predictor().estimate(X) if return_std else self._predictor().scores(X)
 
-    def _encoded(self, y: np.ndarray) -> np.ndarray:
+    def _encoded(self, y: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
         self._mean, self._unit = float(y.mean()), float(y.std()) or 1.0
-        return (y[:, None] - self._mean) / self._unit
+        return [(y[:, None] - self._mean) / self._unit]
 
-    def _read_out(self, posterior: Posterior) -> np.ndarray:
+    def _read_out(self, posteriors: Sequence[Posterior]) -> list[np.ndarray]:
+        [posterior] = posteriors
         (prior, factor), unit = posterior.diffuse(), self._unit
         self.coef_, self.noise_variance_ = posterior.weights[0] * unit, posterior.noise * unit**2
         self.intercept_ = float(self._mean - self.coef_ @ prior.center)
-        departures = np.vstack(
-            [*posterior.departures(np.random.default_rng(self.random_state or 0))]
-        )
+        departures = np.vstack([*posterior.departures()])
         self._posterior = GaussianPosterior(
             prior,
             self.coef_,
@@ -49,7 +49,7 @@ class BSLRegressor(RegressorMixin, BSL):
             self.scaling_,
             (departures * prior.scale).astype(np.float32),
         )
-        return np.array([[unit]])
+        return [np.array([[unit]])]
 
     def _calibrate(self, fits: Fits) -> None:
         truth, mean, sd = np.hstack([(y, *fit._posterior.estimate(X)) for fit, X, y in fits])

@@ -13,8 +13,8 @@ from cogstruct.models.bsl.places import WIDTHS, Places
 ANOTHER = 0.9  # the prior probability of one more cluster
 # A cluster's variance is about the z² that it is expected to reach. Weaker ones are diffuse.
 WEAKEST, N_STRENGTHS = 10.0, 5
-# A diffuse prior hides clusters by explaining them in part, so the first sweeps mute it.
-MUTED, MUTED_SWEEPS = 0.03, 3
+# A diffuse prior hides clusters by explaining them in part, so one chain first mutes it.
+MUTED, FIRST_SWEEPS = 0.03, 2
 STEPS_PER_ITERATION, N_DRAWS = 20, 100
 
 
@@ -43,19 +43,11 @@ class Search:
         self._alone = lru_cache(8)(self._without_clusters)
 
     def draws(self, ratio: float, n_iterations: int) -> list[Draw]:
-        """A sweep takes a step per cluster, so that few clusters get many sweeps.
-
-        The first quarter is discarded, and the rest is thinned.
-        """
-        for _ in range(MUTED_SWEEPS):
-            self._sweep(MUTED * ratio)
-        draws, steps = [self._draw()], 0
-        while steps < STEPS_PER_ITERATION * n_iterations * bool(self.slots) or len(draws) < 8:
-            self._sweep(draws[-1].ratio)
-            draws.append(self._draw())
-            steps += max(len(draws[-1].bumps) + 3, 10)
-        kept = draws[len(draws) // 4 :]
-        return kept[:: -(-len(kept) // N_DRAWS)]
+        """As many from a chain that starts with clusters as from one that starts diffuse."""
+        n_steps = STEPS_PER_ITERATION * n_iterations * bool(self.slots) // 2
+        chains = [self._chain(start, n_steps) for start in (MUTED * ratio, ratio)]
+        count = min(N_DRAWS // 2, *map(len, chains))
+        return [chain[i * len(chain) // count] for chain in chains for i in range(count)]
 
     def responses(self, bumps: Sequence[Bump]) -> np.ndarray:
         """At their prior SDs."""
@@ -63,6 +55,18 @@ class Search:
 
     def sds(self, bumps: Sequence[Bump]) -> np.ndarray:
         return np.sqrt(self.variances[[bump.strength for bump in bumps]])
+
+    def _chain(self, ratio: float, n_steps: int) -> list[Draw]:
+        """Less its first quarter. A sweep takes a step per cluster, so few clusters get many."""
+        self.slots = [None] * len(self.slots)
+        for _ in range(FIRST_SWEEPS):
+            self._sweep(ratio)
+        draws = [self._draw()]
+        while n_steps > 0 or len(draws) < 4:
+            self._sweep(draws[-1].ratio)
+            draws.append(self._draw())
+            n_steps -= max(len(draws[-1].bumps) + 3, 10)
+        return draws[len(draws) // 4 :]
 
     def _others(self, slot: int | None) -> tuple[Bump, ...]:
         return tuple(bump for i, bump in enumerate(self.slots) if bump and i != slot)

@@ -18,18 +18,19 @@ def tested(
     search: Search,
     draws: Sequence[Draw],
     contrasts: Contrasts,
+    n_searches: int,
 ) -> list[Cluster]:
-    """The greatest gain first. Each region comes with the places that count as its own."""
+    """Each region comes with the places that count as its own."""
     if not regions:
         return []
     null = _shuffled_gains(search, float(np.median([draw.ratio for draw in draws])), contrasts)
     found = []
     for cluster, own in regions:
         gain = _gain(search, draws, own)
-        p_value = (1 + int(np.sum(null >= gain))) / (1 + len(null))
-        supported = p_value <= ALPHA and cluster.is_likely
+        p_value = min(n_searches * (1 + int(np.sum(null >= gain))) / (1 + len(null)), 1.0)
+        supported = p_value <= ALPHA and gain > 0 and cluster.is_likely
         found.append(replace(cluster, gain=gain, p_value=p_value, supported=supported))
-    return sorted(found, key=lambda cluster: -cluster.gain)
+    return found
 
 
 def _gain(search: Search, draws: Sequence[Draw], own: np.ndarray) -> float:

@@ -55,7 +55,7 @@ def test_it_predicts_scores_and_paints(decoder):
     assert decoder.predict(NEW).tolist() == [*"abcabc"]
     assert decoder.score(NEW, [*"abcabb"]) == pytest.approx(5 / 6)
     assert np.array_equal(pickle.loads(pickle.dumps(decoder)).predict(NEW[1]), ["b"])
-    assert list(decoder.maps_) == ["weights", "patterns"]
+    assert list(decoder.maps_) == ["weights", "patterns", "weights_per_sd"]
     assert decoder.maps_["weights"].shape[3] == 3
     assert decoder.maps_["weights"].header.get_zooms()[:3] == (20, 20, 20)
     assert set(decoder.choice_) == {"scaling", "C"}

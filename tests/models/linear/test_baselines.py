@@ -9,8 +9,10 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from cogstruct.models.linear import elastic_net, logistic, ridge, shrinkage_lda, svm
 from cogstruct.models.linear.fitting import SCALINGS
+from cogstruct.models.linear.predictor import Linear
 from cogstruct.models.scaling import Scaler
 from cogstruct.models.training import Training
+from cogstruct.validation.trials import Learner, Trial
 from null_studies import kind_of
 
 rng = np.random.default_rng(0)
@@ -79,3 +81,20 @@ def test_the_svm_for_many_maps_predicts_as_the_gram_svm_does(monkeypatch):
     monkeypatch.setattr(svm, "MAX_GRAM_MAPS", 10)
     linear = svm.SVM(values[:600], labels[:600], 0).fit(1.0).scores(values[600:]).argmax(axis=1)
     assert np.mean(on_gram == linear) > 0.96
+
+
+def test_weights_per_sd_are_not_dominated_by_quiet_voxels():
+    rng, sds = np.random.default_rng(0), np.repeat([0.2, 1], 20)
+    values = rng.normal(size=(200, 40))
+    training = Training(values * sds, values.sum(axis=1), "target", np.arange(200))
+    maps = (
+        Learner.named("ridge").fit(training, Trial(None, {"scaling": "voxels", "alpha": 1e-3})).maps
+    )
+    assert maps["weights"][0] == pytest.approx(1 / sds, rel=0.01)
+    assert maps["weights_per_sd"][0] == pytest.approx(values.std(axis=0), rel=0.01)
+
+
+def test_a_saved_model_of_roots_takes_each_maps_signed_root_at_unit_norm():
+    model = Linear(np.array([1.0, 10.0, 100.0]), 0.5).after("roots")
+    scores = model.scores(np.array([[9.0, -16, 0], [0, 0, 0]]))
+    assert scores == pytest.approx([0.6 - 8 + 0.5, 0.5])

@@ -17,7 +17,6 @@ class Survey:
     column: str
     files: list[str]
     n_maps: int
-    n_outputs: int  # classes, or 1 for a target
 
 
 def survey(source: Source) -> Survey:
@@ -25,10 +24,7 @@ def survey(source: Source) -> Survey:
     listing = list_maps(source)
     if not listing.entries:
         raise InputError(*listing.problems)
-    n_outputs = (
-        len({entry.outcome for entry in listing.entries}) if listing.outcome == "label" else 1
-    )
-    return Survey(listing.outcome, listing.column, listing.files(), len(listing.entries), n_outputs)
+    return Survey(listing.outcome, listing.column, listing.files(), len(listing.entries))
 
 
 def list_maps(source: Source) -> Listing:

@@ -31,15 +31,14 @@ class Plan:
             self.outcome = named or self.dataset.outcome
             self.column = self.source[self.outcome] or self.outcome
             size = config.demo.model_dump() if self.dataset.simulated else {}
-            self.n_outputs = size.get("tasks") or self.dataset.n_outputs
+            n_outputs = size.get("tasks") or self.dataset.n_outputs
             each = size.get("subjects") or self.dataset.n_maps // self.dataset.n_outputs
-            self.n_maps = size.get("maps") or each * self.n_outputs
+            self.n_maps = size.get("maps") or each * n_outputs
         else:
             found = survey(Source(**self.source))
             table = Path(str(config.maps or config.features)).absolute()
             name = table.name if table.is_dir() else table.parent.resolve().name
             self.outcome, self.column, self.n_maps = found.outcome, found.column, found.n_maps
-            self.n_outputs = found.n_outputs
             self.files = [Path(file) for file in found.files]
         if self.column.lower() != self.outcome:
             name = f"{name}-{self.column}"

@@ -54,7 +54,7 @@ class Posterior:
         return scaled, self.model.values * lengths[:, None].astype(np.float32)
 
     def variances(self, readout: np.ndarray) -> np.ndarray:
-        """Of the weights after ``readout``: the diffuse prior's, the clusters', and the posterior's."""
+        """After ``readout``: the diffuse prior's, the clusters' prior's, and the posterior's."""
         gains, (before, after) = np.sum(readout**2, axis=0)[:, None], self.diffuse_variances
         added = sum(each.sum(axis=0) for each in self.cluster_variances()) / len(self.draws)
         doubt = sum((readout.T @ each) ** 2 for each in self.departures())

@@ -1,6 +1,6 @@
 """BSL against dense formulas, enumeration and scikit-learn."""
 
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 import pytest
@@ -120,7 +120,7 @@ def test_the_person_is_a_random_effect(rival):
 def test_the_sampler_agrees_with_the_enumeration_of_all_priors():
     mask, X, y, _ = blob_problem(25, shape=(4,), noise=5)
     model = diffuse(X, y[:, None], mask)
-    places = Places(Lattice(mask, mask.sum()), model.values, np.ones(len(model.values)))
+    places = Places(Lattice(mask, mask.sum()), model.unscaled, np.ones(len(model.values)))
     search = Search(model.spectrum, places, 2, np.random.default_rng(0))
     clusters = list(product(range(len(places.kinds)), range(N_STRENGTHS)))
     logs, summaries = [], []
@@ -134,7 +134,7 @@ def test_the_sampler_agrees_with_the_enumeration_of_all_priors():
         logs.append(model.spectrum.along_ratios(responses)[0] + np.log(prior))
         summaries.append(np.bincount(places.centres[where, 0], minlength=4))
     exact = softmax(np.array(logs))
-    draws = [draw for _ in range(12) for draw in search.draws(1.0, 70)]
+    draws = list(islice(search.chain(1.0), 1500))
     centres = [places.centres[[bump.place for bump in draw.bumps], 0] for draw in draws]
     counts = np.mean([np.bincount(each, minlength=4) for each in centres], axis=0)
     assert_allclose(counts, exact.sum(axis=1) @ summaries, atol=0.05)
@@ -148,7 +148,7 @@ def test_regression_is_the_average_of_dense_gaussian_processes(n, monkeypatch):
     monkeypatch.setattr(part, "Posterior", lambda *given: seen.append(given) or Posterior(*given))
     mask, X, y, new = blob_problem(n)
     model = BSLRegressor(mask, standardize=True, scaling="none").fit(X, y, groups=np.arange(n))
-    [(chosen, search, draws)], centred = seen, X - X.mean(axis=0)
+    (chosen, search, draws), centred = seen[-1], X - X.mean(axis=0)
     assert model.clusters_
     means, covariances, priors, noises = [], [], [], []
     for draw in draws:

@@ -47,7 +47,7 @@ class BSL(BaseEstimator):
     max_clusters
         The evidence chooses the number, up to this or one for every eight maps.
     max_iter
-        The length of the search, in twenties of its steps.
+        The longest search, in twenties of its steps. It ends sooner if its two chains agree.
     random_state
         Seeds the search, and decides which people are left out. None counts as 0, so that every
         fit is repeatable.

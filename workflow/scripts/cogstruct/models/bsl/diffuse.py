@@ -65,6 +65,17 @@ class Diffuse:
         return self.spectrum.rotation @ self._rows()
 
     @cached_property
+    def spread(self) -> np.ndarray:
+        """``values`` times the prior's covariance."""
+        return self.prior.times(self.values, 0)
+
+    @cached_property
+    def unscaled(self) -> np.ndarray:
+        """Voxels × rows, without the voxels' scaling: clusters are smooth in the maps' units."""
+        scale = self.prior.scale
+        return np.ascontiguousarray((self.values * (scale / scale.mean()).astype(np.float32)).T)
+
+    @cached_property
     def log(self) -> float:
         return logsumexp(self.spectrum.along_ratios()[0]) + self.contrasts.log_rest(self.outcome)
 

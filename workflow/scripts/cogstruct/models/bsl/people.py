@@ -24,6 +24,8 @@ class Contrasts:
     between: np.ndarray  # a weight per person
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        if len(self.between) == len(values):  # a map each, and so equal weights
+            return (values - values.mean(axis=0)) * float(self.between[0])
         means = person_means(values, self.people)
         rows = (values - means[self.people]) * self.within
         if self.between.any():

@@ -21,17 +21,15 @@ class Posterior:
 
     def __init__(self, model: Diffuse, search: Search, draws: Sequence[Draw]) -> None:
         self.model, self.draws, self._rng = model, draws, search.rng
-        self._spread = model.prior.times(model.values, 0)
-        self._bumps = [
-            sparse.csr_array(
-                search.places.weights([bump.place for bump in draw.bumps])
-                * search.sds(draw.bumps)[:, None],
-                dtype=np.float32,
-            )
-            for draw in draws
-        ]
-        unscaled = np.ascontiguousarray((model.values * relative(model.prior.scale)).T)
-        self._responses = [bumps @ unscaled for bumps in self._bumps]
+        used = sorted({bump.place for draw in draws for bump in draw.bumps})
+        shapes = search.places.weights(used)
+        responses = shapes @ model.unscaled
+        self._bumps, self._responses = [], []
+        for draw in draws:
+            rows = np.searchsorted(used, [bump.place for bump in draw.bumps])
+            sds = search.sds(draw.bumps)[:, None]
+            self._bumps.append(sparse.csr_array(shapes[rows] * sds))
+            self._responses.append(responses[rows] * sds)
         evidences = [
             Evidence(model.spectrum, draw.ratio, responses)
             for draw, responses in zip(draws, self._responses, strict=True)
@@ -96,10 +94,5 @@ class Posterior:
             / (data.power + 1 / self.draws[i].ratio)[:, None]
             for i, each in heights.items()
         )
-        diffuse = np.transpose(duals).astype(self._spread.dtype) @ self._spread
+        diffuse = np.transpose(duals).astype(np.float32) @ self.model.spread
         return (np.transpose(clusters) / scale.mean() + diffuse / scale) / len(heights)
-
-
-def relative(scale: np.ndarray) -> np.ndarray:
-    """What undoes the voxels' scaling: a cluster's weights are smooth in the maps' own units."""
-    return (scale / scale.mean()).astype(np.float32)

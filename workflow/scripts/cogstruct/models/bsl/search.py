@@ -1,8 +1,9 @@
 """A Gibbs sampler over priors: how many clusters, their places, widths and strengths, and how
 much of the weights is diffuse. The weights themselves are integrated out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,7 @@ from cogstruct.models.bsl.places import WIDTHS, Places
 ANOTHER = 0.9  # the prior probability of one more cluster
 # A cluster's variance is about the z² that it is expected to reach. Weaker ones are diffuse.
 WEAKEST, N_STRENGTHS = 10.0, 5
-# A diffuse prior hides clusters by explaining them in part, so one chain first mutes it.
-MUTED, FIRST_SWEEPS = 0.03, 2
-STEPS_PER_ITERATION, N_DRAWS = 20, 100
+FIRST_SWEEPS = 1
 
 
 class Bump(NamedTuple):
@@ -36,18 +35,20 @@ class Search:
     def __init__(
         self, data: Spectrum, places: Places, n_slots: int, rng: np.random.Generator
     ) -> None:
-        self.data, self.places, self.rng = data, places, rng
+        self.data, self.places, self.n_slots, self.rng = data, places, n_slots, rng
         weakest = data.outcome.shape[1] ** -0.5  # several outputs show a cluster together
         self.variances = WEAKEST * np.geomspace(weakest, data.dof + 1, N_STRENGTHS)
-        self.slots: list[Bump | None] = [None] * n_slots
         self._alone = lru_cache(8)(self._without_clusters)
 
-    def draws(self, ratio: float, n_iterations: int) -> list[Draw]:
-        """As many from a chain that starts with clusters as from one that starts diffuse."""
-        n_steps = STEPS_PER_ITERATION * n_iterations * bool(self.slots) // 2
-        chains = [self._chain(start, n_steps) for start in (MUTED * ratio, ratio)]
-        count = min(N_DRAWS // 2, *map(len, chains))
-        return [chain[i * len(chain) // count] for chain in chains for i in range(count)]
+    def chain(self, ratio: float) -> Iterator[Draw]:
+        """Endless. It starts with no cluster, and holds the diffuse part's variance at first."""
+        slots: list[Bump | None] = [None] * self.n_slots
+        for sweep in count():
+            if slots:
+                self._sweep(slots, ratio)
+            if sweep >= FIRST_SWEEPS:
+                yield (draw := self._draw(_filled(slots)))
+                ratio = draw.ratio
 
     def responses(self, bumps: Sequence[Bump]) -> np.ndarray:
         """At their prior SDs."""
@@ -56,31 +57,14 @@ class Search:
     def sds(self, bumps: Sequence[Bump]) -> np.ndarray:
         return np.sqrt(self.variances[[bump.strength for bump in bumps]])
 
-    def _chain(self, ratio: float, n_steps: int) -> list[Draw]:
-        """Less its first quarter. A sweep takes a step per cluster, so few clusters get many."""
-        self.slots = [None] * len(self.slots)
-        for _ in range(FIRST_SWEEPS):
-            self._sweep(ratio)
-        draws = [self._draw()]
-        while n_steps > 0 or len(draws) < 4:
-            self._sweep(draws[-1].ratio)
-            draws.append(self._draw())
-            n_steps -= max(len(draws[-1].bumps) + 3, 10)
-        return draws[len(draws) // 4 :]
-
-    def _others(self, slot: int | None) -> tuple[Bump, ...]:
-        return tuple(bump for i, bump in enumerate(self.slots) if bump and i != slot)
-
-    def _draw(self) -> Draw:
+    def _draw(self, bumps: tuple[Bump, ...]) -> Draw:
         """The diffuse part's variance, given the clusters."""
-        logs, noises = self.data.along_ratios(self.responses(bumps := self._others(None)))
+        logs, noises = self.data.along_ratios(self.responses(bumps))
         chosen = self._pick(logs)
         return Draw(bumps, RATIOS[chosen], logs[chosen], noises[chosen])
 
-    def _sweep(self, ratio: float) -> None:
+    def _sweep(self, slots: list[Bump | None], ratio: float) -> None:
         """Each slot in turn is left empty, or filled with any cluster, given the others."""
-        if not self.slots:
-            return
         grid, (damping, fit, novelty) = self.places.responses, self._alone(ratio)
         overlaps: dict[int, np.ndarray] = {}
 
@@ -101,15 +85,15 @@ class Search:
                 self.variances,
             )
             places = log_sum(joint) + by_place
-            odds = ANOTHER * (len(others) + 1) / (len(self.slots) - len(others))
+            odds = ANOTHER * (len(others) + 1) / (len(slots) - len(others))
             return joint, places, float(log_sum(places) + np.log(odds))
 
-        for slot in range(len(self.slots)):
-            joint, places, log_odds = scan(self._others(slot))
-            self.slots[slot] = None
+        for slot in range(len(slots)):
+            slots[slot] = None
+            joint, places, log_odds = scan(_filled(slots))
             if self.rng.logistic() < log_odds:
                 place = self._pick(places)
-                self.slots[slot] = Bump(place, self._pick(joint[:, place]))
+                slots[slot] = Bump(place, self._pick(joint[:, place]))
 
     def _without_clusters(self, ratio: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The damping, and each place's fit and novelty."""
@@ -130,6 +114,10 @@ class Search:
     def _pick(self, logs: np.ndarray) -> int:
         """By Gumbel's trick, since rounding then seldom changes the choice."""
         return int(np.argmax(logs - np.log(self.rng.standard_exponential(len(logs)))))
+
+
+def _filled(slots: Sequence[Bump | None]) -> tuple[Bump, ...]:
+    return tuple(bump for bump in slots if bump)
 
 
 def log_sum(logs: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ from cogstruct.models.temperature import fit_temperature
 class BSLClassifier(ClassifierMixin, BSL):
     """Each class has a code, on which the maps are regressed, and the likeliest code wins.
 
-    That is discriminant analysis under BSL's prior (Hastie, Buja and Tibshirani, 1995). The
+    That is discriminant analysis under BSL's prior. The
     classes share the clusters. Maps have a row per class; all else is as in ``BSL``.
     """
 

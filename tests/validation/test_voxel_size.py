@@ -25,4 +25,4 @@ def test_only_some_models_take_the_finer_size_and_only_if_it_is_no_worse(fine_si
     found = [chosen_stack(stacks, sizes, model).space.voxel_size for model in models]
     assert found == [20, expected, expected, expected]
     sizes = sweep(Design("target", codes * 1.0, design.subjects), stacks, ALL, Search())
-    assert chosen_stack(stacks, sizes, "bsl").space.voxel_size == expected
+    assert chosen_stack(stacks, sizes, "bsl").space.voxel_size == 5

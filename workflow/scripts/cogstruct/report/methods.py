@@ -103,13 +103,14 @@ def _data(results: Results) -> Iterator[str]:
             " mm)."
         )
         fine = [in_prose(name) for name in results.models if MODELS[name].fine]
-        if fine and (sizes["fine_score"].notna().any() or not results.classifies):
-            judge = "shrinkage LDA" if results.classifies else "ridge"
-            chosen = _listed(sorted(set(sizes["voxel_size"][sizes["fine_selected"] == 1])), "or")
+        chosen = _listed(sorted(set(sizes["voxel_size"][sizes["fine_selected"] == 1])), "or")
+        if fine and sizes["fine_score"].notna().any():
             yield (
-                f"For {_listed(fine)}, it took the finest at which {judge} came within one"
+                f"For {_listed(fine)}, it took the finest at which shrinkage LDA came within one"
                 f" standard error of its best ({chosen} mm)."
             )
+        elif fine and not results.classifies:
+            yield f"For {_listed(fine)}, it took the finest ({chosen} mm)."
 
 
 def _models(results: Results) -> Iterator[str]:

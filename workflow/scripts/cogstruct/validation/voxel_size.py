@@ -1,6 +1,7 @@
 """The voxel size: the coarsest within a standard error of the best; for a target, the best.
 
-The models that are fast at any size, and gain from detail, take the finest such instead.
+The models that are fast at any size, and gain from detail, take the finest such instead;
+for a target, the finest of all.
 """
 
 from dataclasses import replace
@@ -62,7 +63,8 @@ def sweep(design: Design, stacks: list[Stack], split: str, search: Search) -> li
         top = max(sizes, key=lambda size: size.fine_score)
         fine = next(size for size in sizes[::-1] if size.fine_score >= top.fine_score - top.fine_se)
     elif design.kind == "target":
-        fine = next(size for size in sizes[::-1] if size.score >= top.score - top.se)
+        # Ridge prefers coarse voxels for their smoothing. BSL smooths, and needs the detail.
+        fine = sizes[-1]
     return [replace(s, selected=int(s is chosen), fine_selected=int(s is fine)) for s in sizes]
 
 

@@ -19,7 +19,7 @@ from cogstruct.models.bsl.places import Places
 from cogstruct.models.bsl.posterior import Posterior
 from cogstruct.models.bsl.predictor import Covariance
 from cogstruct.models.bsl.search import ANOTHER, N_STRENGTHS, Search
-from cogstruct.models.bsl.smoothness import PADDING
+from cogstruct.spaces.fourier import PADDING
 from cogstruct.spaces.lattice import Lattice
 
 SIZES = pytest.mark.parametrize("n", [20, 60], ids=["few maps", "more maps than voxels"])
@@ -132,10 +132,10 @@ def test_the_sampler_agrees_with_the_enumeration_of_all_priors():
             prior *= (1 + N_STRENGTHS * (np.ptp(strengths) == 0)) / 2
         responses = places.responses[where] * np.sqrt(search.variances[strengths, None])
         logs.append(model.spectrum.along_ratios(responses)[0] + np.log(prior))
-        summaries.append(np.bincount(places.centres[where, 0], minlength=4))
+        summaries.append(np.bincount(places.cells[where], minlength=4))
     exact = softmax(np.array(logs))
     draws = list(islice(search.chain(1.0), 1500))
-    centres = [places.centres[[bump.place for bump in draw.bumps], 0] for draw in draws]
+    centres = [places.cells[[bump.place for bump in draw.bumps]] for draw in draws]
     counts = np.mean([np.bincount(each, minlength=4) for each in centres], axis=0)
     assert_allclose(counts, exact.sum(axis=1) @ summaries, atol=0.05)
     ratio = np.mean([np.log(draw.ratio) for draw in draws])
@@ -153,9 +153,8 @@ def test_regression_is_the_average_of_dense_gaussian_processes(n, monkeypatch):
     means, covariances, priors, noises = [], [], [], []
     for draw in draws:
         where, places = [bump.place for bump in draw.bumps], search.places
-        offsets = (np.argwhere(mask) - places.centres[where, None]) / places.widths[
-            where, None, None
-        ]
+        points = np.argwhere(mask)
+        offsets = (points - points[places.cells[where], None]) / places.widths[where, None, None]
         heights = places.heights[where] * search.sds(draw.bumps) / chosen.prior.scale.mean()
         bumps = heights[:, None] * np.exp(-np.sum(offsets**2, axis=2) / 2)
         C = draw.ratio * dense_covariance(chosen.prior) + bumps.T @ bumps

@@ -72,6 +72,8 @@ class Cluster:
     p_value: float = np.nan  # of the gain, against shuffled outcomes
     supported: bool = False
     stability: float = np.nan  # the share of fits to half of the people that have it
+    # On a mesh: to each column. The centre is then a column, and the covariance one number.
+    distances: np.ndarray | None = None
 
     @property
     def sign(self) -> int:
@@ -84,6 +86,8 @@ class Cluster:
     def meets(self, other: "Cluster") -> bool:
         """Whether they have like effects, and centres within two SDs of their difference."""
         offset = other.centre - self.centre
+        if self.distances is not None:
+            offset = self.distances[other.centre]
         squared = offset @ np.linalg.solve(self.covariance + other.covariance, offset)
         return bool(squared <= 4 and self.effect @ other.effect > 0.5)
 

@@ -21,6 +21,7 @@ from cogstruct.models.kinship import kindred_maps
 from cogstruct.models.predictor import Predictor
 from cogstruct.models.scaling import map_scalings
 from cogstruct.models.training import Cluster, Fit, Training
+from cogstruct.spaces.geometry import Mask
 
 MIN_PEOPLE, MANY_MAPS = 4, 300
 Fits = Iterable[tuple[Any, np.ndarray, np.ndarray]]  # each with the maps and outcomes it left out
@@ -33,7 +34,7 @@ class BSL(BaseEstimator):
     ----------
     mask
         A 2-D or 3-D boolean array whose true cells, in C order, are the columns. With None, the
-        columns lie in a row.
+        columns lie in a row. For surfaces, the ``mask`` of ``load_maps``.
     smoothness, sparsity
         Whether the diffuse weights may be smooth, and whether there may be clusters. With
         neither, this is ridge.
@@ -70,7 +71,7 @@ class BSL(BaseEstimator):
 
     def __init__(
         self,
-        mask: np.ndarray | None = None,
+        mask: Mask = None,
         *,
         smoothness: bool = True,
         sparsity: bool = True,

@@ -10,10 +10,10 @@ from scipy.special import logsumexp
 
 from cogstruct.models.bsl.evidence import Spectrum
 from cogstruct.models.bsl.people import Contrasts, rival_contrasts
-from cogstruct.models.bsl.places import usual_width
 from cogstruct.models.bsl.predictor import Covariance
 from cogstruct.models.scaling import rescaled
-from cogstruct.spaces.lattice import Lattice
+from cogstruct.spaces.geometry import Mask
+from cogstruct.spaces.lattice import geometry_of
 
 LENGTHS = (1.0, 0.0, 0.5, 2.0, 3.5)  # in usual widths of a cluster
 NUGGET = 0.1  # the share of a smooth prior's responses that is left to single voxels
@@ -27,7 +27,7 @@ class Diffuse:
 
     maps: np.ndarray
     outcome: np.ndarray  # maps × outputs
-    mask: np.ndarray | None
+    mask: Mask
     contrasts: Contrasts
     scaling: str  # of each map
     standardize: bool
@@ -44,7 +44,7 @@ class Diffuse:
         # Noisy voxels are damped. Quiet ones, as at the brain's edge, are never amplified.
         scale = np.maximum(sd, np.median(sd[sd > 0])) if self.standardize and sd.any() else ones[0]
         scale = scale * (np.linalg.norm(sd / scale) or 1)
-        lengths = np.full((1, 1 if self.mask is None else np.ndim(self.mask)), self.length)
+        lengths = np.full((1, 1), self.length)
         smooth = Covariance(self.mask, values.mean(axis=0), scale, 0 * ones[:, 0], ones, lengths)
         rows = self.contrasts(smooth.scaled(values).astype(np.float32))
         white, blurred = (
@@ -94,14 +94,14 @@ def likeliest(
     maps: np.ndarray,
     outcome: np.ndarray,
     groups: np.ndarray,
-    mask: np.ndarray | None,
+    mask: Mask,
     scalings: Sequence[str],
     standardize: Sequence[bool],
     smooth: bool,
     rng: np.random.Generator,
 ) -> Diffuse:
     """One choice after another, on a sample of the people where there are many."""
-    lengths = usual_width(Lattice(mask, maps.shape[1])) * np.array(LENGTHS if smooth else [0])
+    lengths = geometry_of(mask, maps.shape[1]).usual_width * np.array(LENGTHS if smooth else [0])
     rows = _sample(groups, outcome, rng)
     rivals = list(rival_contrasts(groups[rows], outcome[rows]))
     choices = {

@@ -13,7 +13,7 @@ from cogstruct.models.bsl.search import Draw, Search
 from cogstruct.models.bsl.support import tested
 from cogstruct.models.scaling import unit
 from cogstruct.models.training import Cluster
-from cogstruct.spaces.lattice import Lattice
+from cogstruct.spaces.lattice import geometry_of
 
 # With more clusters than this allows, many unrelated sets of them fit the maps exactly.
 MAPS_PER_CLUSTER = 8
@@ -31,7 +31,7 @@ class Part:
     ) -> None:
         self.model, data = model, model.spectrum
         start = Evidence(data, RATIOS[data.along_ratios()[0].argmax()])
-        places = Places(Lattice(model.mask, len(model.unscaled)), model.unscaled, start.damping)
+        places = Places(geometry_of(model.mask, len(model.unscaled)), model.unscaled, start.damping)
         n_slots = min(max_clusters, 1 + data.dof // MAPS_PER_CLUSTER)
         self.search = Search(data, places, n_slots, rng)
         self.draws = self._drawn(start.ratio, STEPS_PER_ITERATION * n_iterations * bool(n_slots))

@@ -1,22 +1,14 @@
 """Where a cluster may lie, how wide it may be, and how the maps respond to it."""
 
-from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
-from cogstruct.spaces.lattice import Lattice
+from cogstruct.spaces.geometry import Geometry
 
 WIDTHS = (0.65, 1.05, 1.7)  # in usual widths
-SPACING, REACH = 0.85, 4.3  # in widths
-
-
-def usual_width(lattice: Lattice) -> float:
-    """A cluster's expected SD in voxels: a fifteenth of the mask's side, at any resolution."""
-    n_axes = max(1, sum(n > 1 for n in lattice.shape))
-    return max(len(lattice.points) ** (1 / n_axes) / 15, 0.7)
+SPACING = 0.85  # in widths
 
 
 class Places:
@@ -27,21 +19,15 @@ class Places:
     Heights are such that a typical response to ``values`` (voxels × rows) has a ``power`` of 1.
     """
 
-    def __init__(self, lattice: Lattice, values: np.ndarray, damping: np.ndarray) -> None:
-        widths = usual_width(lattice) * np.array(WIDTHS)
-        voxels = [
-            np.unique(lattice.points // max(round(SPACING * width), 1), axis=0, return_index=True)[
-                1
-            ]
-            for width in widths
-        ]
-        counts = np.array([len(each) for each in voxels])
-        self.lattice, self.kinds = lattice, np.repeat(np.arange(len(WIDTHS)), counts)
-        self.centres, self.widths = lattice.points[np.concatenate(voxels)], widths[self.kinds]
-        self._tree = KDTree(lattice.points)
-        self.radii = usual_width(lattice) + self.widths  # of the region that each stands for
+    def __init__(self, geometry: Geometry, values: np.ndarray, damping: np.ndarray) -> None:
+        widths = geometry.usual_width * np.array(WIDTHS)
+        cells = [geometry.spaced(SPACING * width) for width in widths]
+        counts = np.array([len(each) for each in cells])
+        self.geometry, self.kinds = geometry, np.repeat(np.arange(len(WIDTHS)), counts)
+        self.cells, self.widths = np.concatenate(cells), widths[self.kinds]
+        self.radii = geometry.usual_width + self.widths  # of the region that each stands for
         self.responses = np.vstack(
-            [lattice.blur(values, width)[kept] for width, kept in zip(widths, voxels, strict=True)]
+            [geometry.blur_at(values, *spread) for spread in zip(widths, cells, strict=True)]
         )
         power = self.power(damping) + 1e-12
         totals = np.bincount(self.kinds, power)[self.kinds]
@@ -52,15 +38,16 @@ class Places:
     def power(self, damping: np.ndarray) -> np.ndarray:
         return np.einsum("pn,pn,n->p", self.responses, self.responses, damping.astype(np.float32))
 
+    def closeness(self, places: Any, others: Any = slice(None)) -> np.ndarray:
+        """1 at the centre of each of ``places``, falling to 0 at its radius."""
+        radii = self.radii[places, None]
+        distances = self.geometry.distances(self.cells[places], self.cells[others], radii.max())
+        return np.maximum(1 - (distances / radii) ** 2, 0)
+
     def near(self, place: int) -> np.ndarray:
-        return cdist(self.centres[[place]], self.centres)[0] < self.radii[place]
+        return self.closeness([place])[0] > 0
 
     def weights(self, places: list[int]) -> sparse.csr_array:
         """Places × voxels."""
-        near = self._tree.query_ball_point(self.centres[places], REACH * self.widths[places])
-        rows = np.repeat(np.arange(len(places)), [len(each) for each in near])
-        voxels, of = np.fromiter(chain(*near), int), np.array(places, int)[rows]
-        squared = np.sum((self.lattice.points[voxels] - self.centres[of]) ** 2, axis=1)
-        weights = self.heights[of] * np.exp(-squared / (2 * self.widths[of] ** 2))
-        shape = len(places), len(self.lattice.points)
-        return sparse.csr_array((weights, (rows, voxels)), shape, np.float32)
+        bumps = self.geometry.bumps(self.cells[places], self.widths[places])
+        return sparse.csr_array(bumps * self.heights[places, None], dtype=np.float32)

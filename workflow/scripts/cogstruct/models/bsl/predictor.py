@@ -3,17 +3,17 @@
 import numpy as np
 
 from cogstruct.archive import record
-from cogstruct.models.bsl.smoothness import correlations
 from cogstruct.models.predictor import Predictor
 from cogstruct.models.scaling import rescaled
-from cogstruct.spaces.lattice import Lattice
+from cogstruct.spaces.geometry import Mask
+from cogstruct.spaces.lattice import geometry_of
 
 
 @record("clustered covariance")
 class Covariance:
     """The prior's C for each output, over voxels less ``center`` and divided by ``scale``."""
 
-    mask: np.ndarray | None
+    mask: Mask
     center: np.ndarray
     scale: np.ndarray
     nugget: np.ndarray
@@ -26,9 +26,9 @@ class Covariance:
     def times(self, values: np.ndarray, output: int) -> np.ndarray:
         if not self.smoothness.any():
             return (self.nugget[output] + self.variance[output]) * values
-        lattice, root = Lattice(self.mask, values.shape[1]), np.sqrt(self.variance[output])
-        matrices = correlations(lattice.shape, self.smoothness[output])
-        return self.nugget[output] * values + root * lattice.convolve((root * values).T, matrices).T
+        geometry, root = geometry_of(self.mask, values.shape[1]), np.sqrt(self.variance[output])
+        smooth = geometry.correlated((root * values).T, self.smoothness[output]).T
+        return self.nugget[output] * values + root * smooth
 
 
 @record("gaussian posterior")

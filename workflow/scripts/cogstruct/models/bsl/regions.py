@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from cogstruct.models.bsl.places import Places
 from cogstruct.models.bsl.posterior import Posterior
@@ -29,23 +28,23 @@ class Regions:
 
     def listed(self) -> list[tuple[Cluster, np.ndarray]]:
         """Each with the places that count as its own. Round pieces of one region are joined."""
-        found: list[np.ndarray] = []
+        found: list[tuple[Cluster, np.ndarray]] = []
         for own in self._gathered():
-            for other in found:
-                if self._cluster(own).meets(self._cluster(other)):
-                    other |= own
+            cluster = self._cluster(own)
+            for i, (other, its_own) in enumerate(found):
+                if cluster.meets(other):
+                    found[i] = self._cluster(own | its_own), own | its_own
                     break
             else:
-                found.append(own)
-        return [(self._cluster(own), own) for own in found]
+                found.append((cluster, own))
+        return found
 
     def _gathered(self) -> Iterator[np.ndarray]:
         """Again and again, the free places around the one that most draws have a bump near."""
         places, free = self.places, np.ones(len(self.places.kinds), bool)
         while (left := np.flatnonzero(free[self.where])).size:
             where, seeds = self.where[left], np.unique(self.where[left])
-            distances = cdist(places.centres[seeds], places.centres[where])
-            closeness = np.maximum(1 - (distances / places.radii[seeds, None]) ** 2, 0)
+            closeness = places.closeness(seeds, where)
             starts = np.unique(self.owners[left], return_index=True)[1]
             votes = np.maximum.reduceat(closeness, starts, axis=1).sum(axis=1)
             own = free & places.near(seeds[votes.argmax()])
@@ -62,17 +61,17 @@ class Regions:
         members = own[self.where]
         effect = self.effects[members].sum(axis=0)
         where, totals = self.where[members], self.totals[members]
-        centres = self.places.centres[where]
+        centre, scatter, distances = self.places.geometry.moments(self.places.cells[where], totals)
         width = np.average(self.places.widths[where] ** 2, weights=totals)
-        scatter = np.atleast_2d(np.cov(centres.T, aweights=totals, bias=True))
         sizes = np.abs(effect + 0.02 * np.abs(effect))  # of equals, the first positive one
         output = int(np.argmax(sizes >= 0.99 * sizes.max()))
         return Cluster(
             output,
             unit(effect[None])[0],
-            np.average(centres, axis=0, weights=totals) + self.places.lattice.origin,
+            centre,
             scatter + width * np.eye(len(scatter)),
             float(self.peaks[members].sum() / self.n_draws * np.sum(self.readout[:, output] ** 2)),
             float(totals.sum() / self.whole),
             self._probability(own),
+            distances=distances,
         )

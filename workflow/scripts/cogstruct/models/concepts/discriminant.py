@@ -11,6 +11,7 @@ from cogstruct.models.concepts.noise import Classes, Scaling
 from cogstruct.models.concepts.predictor import to_norm
 from cogstruct.models.concepts.readout import blend, class_weights
 from cogstruct.models.folds import inner_splits
+from cogstruct.spaces.geometry import Mask
 
 N_FOLDS = 4
 RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
@@ -38,12 +39,12 @@ class Discriminant:
         codes: np.ndarray,
         groups: np.ndarray,
         norm: float,
-        mask: np.ndarray | None,
+        mask: Mask,
         seed: int,
     ) -> None:
         splits = inner_splits(codes, "label", groups, N_FOLDS, seed)
 
-        def tried(norm: float | None, mask: np.ndarray | None) -> Setting:
+        def tried(norm: float | None, mask: Mask) -> Setting:
             values = to_norm(X, norm).astype(np.float32)
             scaling = Scaling(values, codes, mask)
             cross = CrossFit(scaling(values), codes, splits, seed)

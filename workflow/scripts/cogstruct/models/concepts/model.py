@@ -29,6 +29,7 @@ from cogstruct.models.folds import halvings
 from cogstruct.models.kinship import kindred_maps
 from cogstruct.models.reliability import N_HALVINGS
 from cogstruct.models.training import Fit, Training
+from cogstruct.spaces.geometry import Mask
 
 SHAPING_HALVINGS = 2
 
@@ -44,7 +45,8 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         classify nothing.
     mask
         A 2-D or 3-D boolean array whose true cells, in C order, are the columns, and whose first
-        axis runs between left and right. Without it there is no smoothness or symmetry.
+        axis runs between left and right. Without it there is no smoothness or symmetry. For
+        surfaces, the ``mask`` of ``load_maps``.
     midline
         The index along that axis at which x = 0. By default, the mask's centre.
     smoothness, symmetry, sparsity
@@ -70,7 +72,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
     def __init__(
         self,
         n_components: int | None = None,
-        mask: np.ndarray | None = None,
+        mask: Mask = None,
         *,
         midline: float | None = None,
         smoothness: float | str = "auto",

@@ -7,7 +7,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from cogstruct.models.classes import class_means
 from cogstruct.models.scaling import floored
-from cogstruct.spaces.lattice import Lattice
+from cogstruct.spaces.geometry import Mask
+from cogstruct.spaces.lattice import geometry_of
 
 MAX_RANK = 600
 SHARED, REACH = 0.75, 1.2  # how much of a blur is taken from a map, and its SD in voxels
@@ -65,11 +66,11 @@ class Scaling:
     Noise is smooth, in more directions than a study has maps to learn.
     """
 
-    def __init__(self, values: np.ndarray, codes: np.ndarray, mask: np.ndarray | None) -> None:
+    def __init__(self, values: np.ndarray, codes: np.ndarray, mask: Mask) -> None:
         sd = (values - class_means(values, codes)[codes]).std(axis=0)
         self.scale = floored(sd, 1e-4 * float(np.sqrt(np.vecdot(values, values).mean() / len(sd))))
         self.scale[self.scale == 0] = 1
-        self.lattice = None if mask is None else Lattice(mask, len(sd))
+        self.geometry = None if mask is None else geometry_of(mask, len(sd))
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         return self._sharpened(values / self.scale)
@@ -80,12 +81,14 @@ class Scaling:
 
     def _sharpened(self, values: np.ndarray) -> np.ndarray:
         """Symmetric, so that it serves for filters too."""
-        if self.lattice is None:
+        if self.geometry is None:
             return values
-        edges = self.lattice.blur(np.ones((values.shape[1], 1), values.dtype), REACH) ** -0.5
+        edges = self.geometry.blur(np.ones((values.shape[1], 1), values.dtype), REACH) ** -0.5
         sharpened = values.copy()
         for rows in gen_batches(len(values), 128):
-            sharpened[rows] -= SHARED * (edges * self.lattice.blur(edges * values[rows].T, REACH)).T
+            sharpened[rows] -= (
+                SHARED * (edges * self.geometry.blur(edges * values[rows].T, REACH)).T
+            )
         return sharpened
 
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogstruct.spaces.lattice import Lattice
+from cogstruct.spaces.geometry import Mask
+from cogstruct.spaces.lattice import geometry_of
 
 
 class Strengths(NamedTuple):
@@ -17,24 +18,16 @@ GRID = {"smoothness": (0.45, 0.7, 1.2), "sparsity": (0.5, 1.0, 2.0, 3.0), "symme
 
 
 class Shaper:
-    """``midline`` is an index along the mask's first axis; by default, the mask's centre."""
-
-    def __init__(self, mask: np.ndarray | None, n_voxels: int, midline: float | None) -> None:
-        self.lattice = lattice = Lattice(mask, n_voxels)
-        middle = lattice.points[:, 0].mean() if midline is None else midline - lattice.origin[0]
-        steps = np.arange(lattice.shape[0])
-        across = np.maximum(1 - np.abs(2 * middle - steps[:, None] - steps), 0)
-        self.mirror = [across, *map(np.eye, lattice.shape[1:])]
-        self.same_side = np.outer(steps - middle, steps - middle) >= 0
+    def __init__(self, mask: Mask, n_voxels: int, midline: float | None) -> None:
+        self.geometry = geometry_of(mask, n_voxels, midline)
 
     def __call__(self, topics: np.ndarray, strengths: Strengths) -> np.ndarray:
         # The last column measures how much of each neighbourhood lies in the mask.
         if strengths.smoothness:
-            across, *others = self.lattice.bells(strengths.smoothness)
-            sums = self.lattice.convolve(_with_ones(topics), [across * self.same_side, *others]).T
+            sums = self.geometry.blur_each_side(_with_ones(topics), strengths.smoothness).T
             topics = sums[:-1] / sums[-1]
         if strengths.symmetry:
-            sums = self.lattice.convolve(_with_ones(topics), self.mirror).T
+            sums = self.geometry.mirrored(_with_ones(topics)).T
             topics = topics + strengths.symmetry / 2 * (sums[:-1] - sums[-1] * topics)
         if strengths.sparsity:
             # The non-negative garrote, which unlike a soft threshold leaves peaks their height.

@@ -8,6 +8,7 @@ columns: null # which columns of that table measure the brain: names, patterns, 
 dataset: null # demo, demo-regression, woo2014, localizer or neurovault:ID
 ontology: null # which concepts each label involves
 mask: null # where voxels may be taken; by default the MNI152 brain
+mesh: null # for surface maps on neither fsaverage5 to 7 nor fsLR 32k: a midthickness surface
 atlas: null # an image of numbered regions, to name peaks and to paint the parcels of a feature table
 atlas_labels: null # a table of its index and name; by default the .tsv beside it
 label: null # the column of classes, if not "label"

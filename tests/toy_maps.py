@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from cogstruct.audit.inspection import audit
-from cogstruct.data.images.file import ImageFile
+from cogstruct.data.images.opening import open_maps
 from cogstruct.data.source import Source
 from cogstruct.errors import InputError
 
@@ -27,7 +27,7 @@ def save(path, data, affine=AFFINE):
 
 
 def read_volume(path, volume=None, dof=None):
-    with ImageFile(path) as file:
+    with open_maps(path) as file:
         result = file.read(volume, dof)
         file.check_whole()
     return result

@@ -7,7 +7,7 @@ import nibabel as nib
 
 from benchmarks.timing import show, timed
 from cogstruct.config.settings import PAPER_SIZES
-from cogstruct.data.images.file import read_stored
+from cogstruct.data.images.opening import read_stored
 from cogstruct.data.simulated import build
 from cogstruct.spaces.volume.grid import Grid
 from cogstruct.spaces.volume.resample import resample

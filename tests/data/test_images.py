@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
-from cogstruct.data.images.file import ImageFile
+from cogstruct.data.images.opening import open_maps
 from cogstruct.data.images.z_scores import t_to_z
 from toy_maps import AFFINE, BRAIN, read_volume, refusal, save, toy_map
 
@@ -25,7 +25,7 @@ def test_all_48_storage_orders_read_alike(tmp_path):
         stored = nib.Nifti1Image(DATA, AFFINE).as_reoriented(np.transpose([axes, flips]))
         stored.to_filename(tmp_path / "m.nii")
         assert_original(read_volume(tmp_path / "m.nii"))
-        assert ImageFile(tmp_path / "m.nii").shape == DATA.shape
+        assert open_maps(tmp_path / "m.nii").shape == DATA.shape
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_whole_brain_at_half_a_millimetre_is_within_the_limits(tmp_path):
     header = nib.Nifti1Image(DATA, AFFINE).header
     header.set_data_shape((364, 436, 364))
     (tmp_path / "m.nii").write_bytes(header.binaryblock + bytes(1000))
-    assert ImageFile(tmp_path / "m.nii").shape == (364, 436, 364)
+    assert open_maps(tmp_path / "m.nii").shape == (364, 436, 364)
 
 
 @pytest.mark.parametrize("dof", [1, 12.5, 200])

@@ -6,7 +6,7 @@ import pytest
 from scipy import ndimage
 
 from cogstruct import load_maps
-from cogstruct.data.images.file import read_mask
+from cogstruct.data.images.opening import read_mask
 from toy_maps import AFFINE, BRAIN, SHAPE, ToyStudy, contents, read_volume, save, toy_map
 
 HEIGHT = np.indices(SHAPE)[2]

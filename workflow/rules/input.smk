@@ -36,7 +36,12 @@ rule audit:
         runtime=minutes(0.2),
     params:
         fixed(**{key: PLAN.source[key] for key in PLAN.source if key not in PLAN.only_checked}),
-        files=fingerprint([*PLAN.files, CONFIG.mask, *only_if(CONFIG.features, PLAN.atlas_files)]),
+        files=fingerprint(
+            PLAN.files
+            + PLAN.mask_files
+            + PLAN.mesh_files
+            + only_if(CONFIG.features, PLAN.atlas_files)
+        ),
         code=code("audit.py"),
     script:
         "../scripts/audit.py"

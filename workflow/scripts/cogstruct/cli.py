@@ -104,6 +104,7 @@ def _parser() -> argparse.ArgumentParser:
         "columns",
         "ontology",
         "mask",
+        "mesh",
         "atlas",
         "atlas_labels",
         "stat",

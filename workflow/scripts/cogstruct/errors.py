@@ -11,6 +11,10 @@ class InputError(ValueError):
         self.problems = problems
 
 
+class Misfit(ValueError):
+    """Why a map does not lie where the others do. Its reader puts the file's name in front."""
+
+
 def some(names: Iterable[str], at_most: int = 8) -> str:
     """The first few names, for a message."""
     names = list(names)

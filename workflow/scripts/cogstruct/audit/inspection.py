@@ -10,16 +10,18 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.audit.feature_checks import fingerprint, identity, study_features
+from cogstruct.audit.frames import frame_of
 from cogstruct.audit.map_checks import check_maps, resolve_zeros
-from cogstruct.audit.measures import Measures, measure_maps
+from cogstruct.audit.measures import Measures, measure_maps, open_files
 from cogstruct.audit.outcome_checks import check_outcomes
 from cogstruct.audit.roster import Roster
 from cogstruct.audit.standard import Standard
 from cogstruct.audit.study import Study, tables_of
 from cogstruct.data.atlas import read_atlas
-from cogstruct.data.images.file import MAX_MAPS, name_of, read_mask
+from cogstruct.data.images.base import MAX_MAPS, name_of
+from cogstruct.data.images.opening import read_mask
 from cogstruct.data.listing import Entry, Listing
-from cogstruct.data.map_sets import FeatureSet, ImageSet
+from cogstruct.data.map_sets import FeatureSet, MapFiles
 from cogstruct.data.maps_table import other_columns
 from cogstruct.data.ontology import read_ontology
 from cogstruct.data.parcel_columns import parcels
@@ -78,7 +80,11 @@ def _audit_images(source: Source, listing: Listing) -> Study:
     if source.mask is not None:
         with _gathered(listing):
             mask = read_mask(source.mask, listing.notes)
-    maps = measure_maps(listing.entries, mask, listing.problems)
+    maps = []
+    if files := open_files(listing.entries, listing.problems):
+        with _gathered(listing):
+            frame = frame_of([file for file, _ in files], mask, source)
+            maps = measure_maps(files, frame.conform, frame.probes, listing.problems)
     zeros = resolve_zeros(source.zeros, maps, listing.problems)
     listing.problems += check_maps(maps, zeros, has_mask=source.mask is not None)
     if len(maps) > 1 and len({one.content for one in maps}) == 1:
@@ -94,15 +100,13 @@ def _audit_images(source: Source, listing: Listing) -> Study:
         raise InputError(*listing.problems)
     if source.zeros == "auto" and zeros == "value":
         listing.notes.append("The maps look like lesion maps, so zero counts as a value.")
+    listing.notes += frame.notes
     _note_grids(maps, listing)
     maps.sort(key=lambda one: _canonical(one.entry, one.content))
     for one in maps:
         one.entry.dof = one.dof
     entries = [one.entry for one in maps]
-    standard, geometries = Standard.of(maps, zeros), [(one.shape, one.affine) for one in maps]
-    images = ImageSet.of(
-        entries, geometries, zeros, mask, 1000 * standard.millilitres, bool(standard.in_mni)
-    )
+    images = frame.map_set(maps, zeros, standard := Standard.of(maps, zeros))
     standard = replace(standard, roster=Roster.of(listing, (one.identity for one in maps)))
     return _study(listing, entries, pd.DataFrame(map(_describe, maps)), images, standard)
 
@@ -112,6 +116,8 @@ def _audit_features(source: Source, listing: Listing) -> Study:
         listing.problems.append(
             f"{name_of(source.mask)}: a feature table has no voxels. Give no mask."
         )
+    if source.mesh:
+        listing.problems.append("A feature table has no vertices. Give no mesh.")
     names, values = study_features(listing, source)
     space: Space = Features(names)
     with _gathered(listing):
@@ -173,7 +179,7 @@ def _study(
     listing: Listing,
     entries: list[Entry],
     details: pd.DataFrame,
-    maps: ImageSet | FeatureSet,
+    maps: MapFiles | FeatureSet,
     standard: Standard,
 ) -> Study:
     table, others = tables_of(listing, entries)

@@ -3,29 +3,31 @@
 import hashlib
 import math
 from collections import defaultdict, deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from nibabel.affines import apply_affine
 
-from cogstruct.data.images.file import ImageFile
+from cogstruct.data.images.base import MapFile
 from cogstruct.data.images.headers import Contents
-from cogstruct.data.images.names import image_files
+from cogstruct.data.images.opening import open_maps
 from cogstruct.data.images.z_scores import as_z
 from cogstruct.data.listing import Entry
-from cogstruct.errors import InputError
-from cogstruct.spaces.volume.image import Volume
+from cogstruct.errors import InputError, Misfit
+from cogstruct.spaces.surface.sites import Map
 
 MNI_BOX = np.array([[-80, -115, -75], [80, 80, 90]])
 BRAIN_CENTRE, BRAIN_RADII = np.array([0, -18, 12]), np.array([70, 86, 68])
-PROBES_PER_AXIS = 24
 SAMPLE_SIZE = 1000
+Files = deque[tuple[MapFile, list[Entry]]]
+Conform = Callable[[Map], Any]  # takes a map to the study's frame, or raises Misfit
 
 
 @dataclass(frozen=True)
 class Probes:
-    """Points in world space, at which maps on any grids can be compared."""
+    """Where maps are compared: points in world space, whatever their grids; or sites of a mesh."""
 
     lattice: np.ndarray  # Fills the usual field of view.
     core: np.ndarray  # Lies within the mask, or else within the brain.
@@ -91,45 +93,49 @@ class Measures:
         return self.n_nonzero * abs(float(np.linalg.det(self.affine))) / 1000
 
 
-def measure_maps(entries: list[Entry], mask: Volume | None, problems: list[str]) -> list[Measures]:
-    """Measure every map that can be read; the others are added to `problems`."""
+def open_files(entries: list[Entry], problems: list[str]) -> Files:
+    """Those that cannot be opened are added to `problems`."""
     by_file: dict[Path, list[Entry]] = defaultdict(list)
     for entry in entries:
         if entry.path:
             by_file[entry.path].append(entry)
-    files: deque[tuple[ImageFile, list[Entry]]] = deque()
+    files: Files = deque()
     for listed in by_file.values():
         try:
-            files.append((ImageFile(listed[0].source, str(listed[0].path)), listed))
+            files.append((open_maps(listed[0].source, str(listed[0].path)), listed))
         except InputError as error:
             problems.append(f"{listed[0].place}: {error}")
-    if not files:
-        return []
-    probes = _probes([file for file, _ in files], mask)
+    return files
+
+
+def measure_maps(
+    files: Files, conform: Conform, probes: Probes, problems: list[str]
+) -> list[Measures]:
+    """Measure every map that can be read; the others are added to `problems`."""
     measured = []
     while files:  # Each file's buffers go with it.
         file, listed = files.popleft()
         try:
-            measured += _measure_file(file, listed, probes, problems)
+            measured += _measure_file(file, listed, conform, probes, problems)
         except InputError as error:
             problems.append(f"{listed[0].place}: {error}")
     return sorted(measured, key=lambda one: one.entry.row)
 
 
-def measure_alone(entry: Entry, file: ImageFile) -> tuple[Measures, Volume]:
+def measure_alone(entry: Entry, file: MapFile, conform: Conform) -> tuple[Measures, Any]:
     """One map of an open file, to be compared with no other."""
-    return _measure(entry, file, "", Probes(np.empty((0, 3)), np.empty((0, 3))))
+    return _measure(entry, file, "", conform, Probes(*np.empty((2, 0, 3), int)))
 
 
 def _measure_file(
-    file: ImageFile, entries: list[Entry], probes: Probes, problems: list[str]
+    file: MapFile, entries: list[Entry], conform: Conform, probes: Probes, problems: list[str]
 ) -> list[Measures]:
     measured, faults = [], []
     with file:
-        sha256 = _checksum(Path(file.path)) if entries[0].held is None else ""
+        sha256 = _checksum(file.files) if entries[0].held is None else ""
         for entry in sorted(entries, key=lambda entry: entry.volume or 0):
             try:
-                measured.append(_measure(entry, file, sha256, probes)[0])
+                measured.append(_measure(entry, file, sha256, conform, probes)[0])
             except InputError as error:
                 faults.append(f"{entry.place}: {error}")
         file.check_whole()
@@ -137,57 +143,47 @@ def _measure_file(
     return measured
 
 
-def _measure(entry: Entry, file: ImageFile, sha256: str, probes: Probes) -> tuple[Measures, Volume]:
+def _measure(
+    entry: Entry, file: MapFile, sha256: str, conform: Conform, probes: Probes
+) -> tuple[Measures, Any]:
     if entry.brick:
         entry.volume = file.pick(entry.brick)
     raw = file.read_raw(entry.volume)
-    data = file.cleaned(raw)
-    dof = file.degrees_of_freedom(entry.volume, data, entry.dof)
-    volume = Volume(as_z(data, dof), file.affine)
+    try:
+        found = conform(file.placed(file.cleaned(raw)))
+    except Misfit as reason:
+        raise InputError(f"{file.path} {reason}") from None
+    dof = file.degrees_of_freedom(entry.volume, found.data, entry.dof)
+    volume = found._replace(data=as_z(found.data, dof))
+    voxel_ml = abs(float(np.linalg.det(volume.affine))) / 1000
     sizes = np.abs(volume.data[volume.data != 0])
-    points, core = _data_points(volume), _values_at(volume, probes.core)
+    points, core = volume.data_points(), volume.at(probes.core)
     return Measures(
         entry=entry,
-        shape=file.shape,
-        affine=file.affine,
+        shape=volume.data.shape,
+        affine=volume.affine,
         space=file.space,
         bricks=file.contents,
         dof=dof,
         sha256=sha256,
-        content=hashlib.sha256(data.tobytes()).hexdigest(),
+        content=hashlib.sha256(found.data.tobytes()).hexdigest(),
         n_nonzero=sizes.size,
         n_infinite=int(np.isinf(raw).sum()),
         low=float(volume.data.min()),
         high=float(volume.data.max()),
         scale=float(np.median(sizes)) if sizes.size else 0.0,
         smallest=float(sizes.min()) if sizes.size else 0.0,
-        bulk=np.count_nonzero(sizes > sizes.max(initial=0) / 10) * file.voxel_ml,
-        centre=points.mean(axis=0) if sizes.size else np.zeros(3),
-        could_be_mni=not sizes.size or _could_be_mni(points),
-        beyond_brain=float(np.mean(_brain_radius(points) > 1.25)) if sizes.size else 0.0,
-        lattice=np.packbits(_values_at(volume, probes.lattice) != 0),
+        bulk=np.count_nonzero(sizes > sizes.max(initial=0) / 10) * voxel_ml,
+        centre=points.mean(axis=0) if len(points) else np.zeros(3),
+        could_be_mni=not len(points) or _could_be_mni(points),
+        beyond_brain=float(np.mean(brain_radius(points) > 1.25)) if len(points) else 0.0,
+        lattice=np.packbits(volume.at(probes.lattice) != 0),
         core=np.packbits(core != 0),
         sample=core[:: len(core) // SAMPLE_SIZE + 1].copy(),
     ), volume
 
 
-def _values_at(volume: Volume, points: np.ndarray) -> np.ndarray:
-    """Of the voxel nearest to each point (in mm); 0 beyond the image."""
-    voxels = np.rint(apply_affine(np.linalg.inv(volume.affine), points)).astype(int)
-    inside = ((voxels >= 0) & (voxels < volume.data.shape)).all(axis=1)
-    values = np.zeros(len(points), np.float32)
-    values[inside] = volume.data[tuple(voxels[inside].T)]
-    return values
-
-
-def _data_points(volume: Volume, at_most: int = 5000) -> np.ndarray:
-    """The places, in mm, of an even sample of the nonzero voxels."""
-    nonzero = np.flatnonzero(volume.data)
-    sample = nonzero[:: nonzero.size // at_most + 1]
-    return apply_affine(volume.affine, np.transpose(np.unravel_index(sample, volume.data.shape)))
-
-
-def _brain_radius(points: np.ndarray) -> np.ndarray:
+def brain_radius(points: np.ndarray) -> np.ndarray:
     """0 at the centre of the MNI brain, and about 1 at its surface."""
     return np.linalg.norm((points - BRAIN_CENTRE) / BRAIN_RADII, axis=1)
 
@@ -199,23 +195,9 @@ def _could_be_mni(points: np.ndarray) -> bool:
     return bool(inside.mean() >= 0.5 or (inside.mean() >= 0.2 and off_centre < 30))
 
 
-def _field_of_view(shape: tuple[int, ...], affine: np.ndarray) -> np.ndarray:
-    corners = apply_affine(affine, np.indices((2, 2, 2)).reshape(3, -1).T * shape - 0.5)
-    return np.array([corners.min(axis=0), corners.max(axis=0)])
-
-
-def _probes(files: list[ImageFile], mask: Volume | None) -> Probes:
-    low, high = np.median([_field_of_view(file.shape, file.affine) for file in files], axis=0)
-    steps = np.indices((PROBES_PER_AXIS,) * 3).reshape(3, -1).T
-    # The odd offset keeps points off the borders of voxels, where rounding would pick the side.
-    lattice = low + (steps + 0.4871) / PROBES_PER_AXIS * (high - low)
-    core = lattice[_brain_radius(lattice) < 1] if mask is None else _data_points(mask)
-    return Probes(lattice, core if len(core) else lattice)
-
-
-def _checksum(path: Path) -> str:
+def _checksum(files: list[Path]) -> str:
     digest = hashlib.sha256()
-    for part in filter(Path.is_file, image_files(path)):
+    for part in filter(Path.is_file, files):
         with part.open("rb") as file:
             while chunk := file.read(2**20):
                 digest.update(chunk)

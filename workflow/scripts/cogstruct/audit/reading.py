@@ -15,7 +15,8 @@ from cogstruct.audit.measures import measure_alone
 from cogstruct.audit.standard import Standard
 from cogstruct.data.features import read_features
 from cogstruct.data.given import as_list, as_numbers, as_table, image_table, is_image, is_path
-from cogstruct.data.images.file import ImageFile, name_of
+from cogstruct.data.images.base import name_of
+from cogstruct.data.images.opening import open_maps
 from cogstruct.data.listing import Entry, Listing
 from cogstruct.data.source import Source
 from cogstruct.data.spreadsheet import TABLE_SUFFIXES, clean, read_rows
@@ -72,9 +73,9 @@ def read_entries(
     for _, of_file in groupby(listed, lambda entry: entry.path):
         group = list(of_file)
         try:
-            with ImageFile(group[0].source, str(group[0].path)) as file:
+            with open_maps(group[0].source, str(group[0].path)) as file:
                 for entry in group:
-                    measures, volume = measure_alone(entry, file)
+                    measures, volume = measure_alone(entry, file, space.conform)
                     flags = standard.flags(measures, "value" if space.is_sparse else "missing")
                     values, covered = sample(volume)
                     flags += ["little coverage"] * (covered < MIN_COVERAGE)
@@ -118,7 +119,7 @@ def _image_rows(
     for entry in listing.entries:
         entry.dof = dof if entry.dof is None else entry.dof
         if not is_table:  # there is no row to point to, and a name stays as it was spelt
-            entry.place, typed = "", given["image"][entry.row]
+            entry.place, typed = "", given["image"][listing.kept[entry.row]]
             if is_path(typed):
                 entry.image = entry.image.replace(clean(str(typed)), str(typed), 1)
     return listing, read_entries(listing.entries, listing.problems, space, standard)

@@ -8,7 +8,7 @@ import pandas as pd
 from cogstruct.archive import record
 from cogstruct.audit.standard import Standard
 from cogstruct.data.listing import Entry, Listing
-from cogstruct.data.map_sets import FeatureSet, ImageSet
+from cogstruct.data.map_sets import FeatureSet, MapFiles
 
 
 @record("study")
@@ -23,7 +23,7 @@ class Study:
     others: pd.DataFrame  # the input's other columns, as text
     outcome: str  # "label" or "target"
     column: str  # the user's name for the outcome
-    maps: ImageSet | FeatureSet
+    maps: MapFiles | FeatureSet
     standard: Standard
     inputs: pd.DataFrame
     notes: list[str]

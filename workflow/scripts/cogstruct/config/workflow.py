@@ -21,6 +21,7 @@ from cogstruct.config.settings import (
     Settings,
     split_list,
 )
+from cogstruct.data.images.names import mesh_files
 from cogstruct.data.source import Source
 
 Text = Annotated[str | None, SOME]
@@ -54,6 +55,7 @@ class Config(WithParts):
     dataset: Text = None
     ontology: File = None
     mask: File = None
+    mesh: Names | None = None
     atlas: File = None
     atlas_labels: File = None
     label: Text = None
@@ -108,7 +110,7 @@ class Config(WithParts):
     @property
     def files(self) -> list[str]:
         given = (self.maps, self.features, self.ontology, self.mask, self.atlas, self.atlas_labels)
-        return [file for file in (*given, self.test) if file]
+        return [str(file) for file in (*given, self.test, *mesh_files(self.mesh)) if file]
 
     def source(self) -> dict[str, Any]:
         """The fields of a ``Source``."""

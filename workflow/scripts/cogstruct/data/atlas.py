@@ -3,10 +3,12 @@
 from os import fspath
 from pathlib import Path
 
-from cogstruct.data.images.file import Image, name_of, read_stored
+from cogstruct.data.images.base import Image, name_of
 from cogstruct.data.images.names import atlas_files
+from cogstruct.data.images.opening import read_stored
 from cogstruct.data.spreadsheet import read_rows
 from cogstruct.errors import InputError
+from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.peaks import Atlas
 
 
@@ -17,6 +19,10 @@ def read_atlas(atlas: Image | None, atlas_labels: str | None) -> Atlas | None:
     image, *tables = atlas_files(
         name_of(atlas), None if atlas_labels is None else fspath(atlas_labels)
     )
+    if not isinstance(regions, Volume):
+        raise InputError(
+            f"{image}: an atlas is a volume, also for surface maps. Give one in MNI space."
+        )
     if abs(regions.data - regions.data.round()).max() > 1e-3 or not regions.data.any():
         raise InputError(f"{image}: an atlas holds whole region numbers. Give a discrete one.")
     return Atlas(regions, _region_names(tables[0]) if tables else {})

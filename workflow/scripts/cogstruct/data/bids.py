@@ -14,6 +14,14 @@ from cogstruct.data.source import Source
 from cogstruct.errors import InputError, some
 
 STATISTICS = ("z", "t", "effect")  # In order of preference.
+# Likewise; the endings follow _statmap.
+FORMATS = {
+    "volume": (".nii", ".nii.gz"),
+    "dscalar": (".dscalar.nii", ".dtseries.nii"),
+    "GIFTI": (".func.gii", ".shape.gii", ".gii"),
+    "FreeSurfer": (".mgh", ".mgz"),
+    "pscalar": (".pscalar.nii",),
+}
 SCAN_ENTITIES = ("ses", "task", "acq", "dir", "run", "level")
 
 
@@ -28,6 +36,11 @@ class StatMap:
     @property
     def subject(self) -> str:
         return f"sub-{self['sub']}"
+
+    @property
+    def format(self) -> str:
+        ending = self.name.rpartition("_statmap")[2]
+        return next((name for name, endings in FORMATS.items() if ending in endings), "")
 
     @property
     def scan(self) -> frozenset[tuple[str, str]]:
@@ -49,6 +62,7 @@ def list_folder(folder: Path, source: Source) -> Listing:
         maps = [one for one in maps if one[str(source.split)]] or maps
     try:
         maps = _one_contrast(maps, source.contrast)
+        maps = _one_format(maps, source.space, listing.notes)
         maps = _one_space(maps, source.space, listing.notes)
         maps = _one_statistic(maps, source.stat, listing.notes)
         maps = _one_level(maps, listing.notes)
@@ -81,9 +95,9 @@ def list_folder(folder: Path, source: Source) -> Listing:
 def _find(listing: Listing) -> list[StatMap]:
     maps, n_group = [], 0
     # Unlike pathlib's, this glob follows linked folders and skips hidden files.
-    found = glob.glob("**/*_statmap.nii*", root_dir=listing.origin, recursive=True)  # noqa: PTH207
+    found = glob.glob("**/*_statmap.*", root_dir=listing.origin, recursive=True)  # noqa: PTH207
     for name in map(Path, sorted(found)):
-        if not name.name.endswith((".nii", ".nii.gz")):
+        if not StatMap(name.name, {}).format:
             continue
         entities = _entities(name.name)
         if "contrast" not in entities:  # Such as a map of the model's residuals.
@@ -125,6 +139,16 @@ def _having(maps: list[StatMap], entity: str, value: str) -> list[StatMap]:
 
 def _one_contrast(maps: list[StatMap], contrast: str | None) -> list[StatMap]:
     return _having(maps, "contrast", contrast) if contrast else maps
+
+
+def _one_format(maps: list[StatMap], space: str | None, notes: list[str]) -> list[StatMap]:
+    offered = {one.format for one in (_having(maps, "space", space) if space else maps)}
+    best = next(name for name in FORMATS if name in offered)
+    chosen = [one for one in maps if one.format == best]
+    if others := sorted({one.format for one in maps} - {best}):
+        notes.append(f"The {best} files were taken, and not the {' and '.join(others)} files.")
+        _note_lost_subjects(maps, chosen, f"the format {best}", notes)
+    return chosen
 
 
 def _one_space(maps: list[StatMap], space: str | None, notes: list[str]) -> list[StatMap]:
@@ -203,7 +227,7 @@ def _check_versions(maps: list[StatMap]) -> None:
         f"{one.name} and {other.name} are two versions of one map. Give the folder of one "
         "analysis as maps=FOLDER, or list the maps in a table."
         for one in maps
-        if (other := first.setdefault(one.estimate, one)) is not one
+        if (other := first.setdefault((one.estimate, one["hemi"]), one)) is not one
     ]:
         raise InputError(*twins)
 

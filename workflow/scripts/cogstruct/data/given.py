@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from nibabel.filebasedimages import FileBasedImage
 
 from cogstruct.data.columns import ROLES
-from cogstruct.data.images.file import ImageFile
+from cogstruct.data.images.base import file_of, is_held
 from cogstruct.data.images.names import locate
+from cogstruct.data.images.opening import open_maps
 from cogstruct.data.spreadsheet import Table, clean, column_key
 from cogstruct.errors import InputError
 
-IMAGE_NAME = re.compile(r"\.(nii|img|hdr|mgh|mgz|HEAD|BRIK)(\.gz)?(,\d+|\[.*\])?$")
+IMAGE_NAME = re.compile(r"\.(nii|gii|img|hdr|mgh|mgz|HEAD|BRIK)(\.gz)?(,\d+|\[.*\])?$")
 
 
 def is_path(item: Any) -> bool:
@@ -24,18 +24,19 @@ def is_path(item: Any) -> bool:
 
 
 def is_image(item: Any) -> bool:
-    return isinstance(item, FileBasedImage) or (
-        is_path(item) and bool(IMAGE_NAME.search(str(item)))
-    )
+    return is_held(item) or (is_path(item) and bool(IMAGE_NAME.search(str(item))))
 
 
 def as_list(maps: Any) -> list[Any]:
     """Of paths, images or DataFrames."""
-    one = (str, PathLike, FileBasedImage, pd.DataFrame)
-    items = [maps] if isinstance(maps, one) or not np.iterable(maps) else list(maps)
+
+    def is_one(item: Any) -> bool:
+        return is_path(item) or is_held(item) or isinstance(item, pd.DataFrame)
+
+    items = [maps] if is_one(maps) or not np.iterable(maps) else list(maps)
     if not items:
         raise InputError("No map was given.")
-    if odd := [type(item).__name__ for item in items if not isinstance(item, one)]:
+    if odd := [type(item).__name__ for item in items if not is_one(item)]:
         raise InputError(
             f"Maps are paths, nibabel images or a DataFrame, but one is of type {odd[0]}. An array "
             "of maps × voxels goes to the estimators, such as cogstruct.ConceptModel."
@@ -55,9 +56,9 @@ def _volumes(image: Any) -> list[int | None]:
     """None where the name says which, or there is but one."""
     with suppress(InputError):  # it is raised again, beside all others, when the maps are read
         source, picked = image, None
-        if not isinstance(image, FileBasedImage):
+        if not is_held(image):
             source, picked = locate(Path(), str(image))
-        if picked is None and (n_volumes := ImageFile(source).n_volumes) > 1:
+        if picked is None and (n_volumes := open_maps(source).n_volumes) > 1:
             return list(range(n_volumes))
     return [None]
 
@@ -80,8 +81,8 @@ def as_table(frame: Any) -> Any:
     }
 
     def text(cell: Any) -> str:
-        if isinstance(cell, FileBasedImage):
-            name = cell.get_filename() or ""
+        if is_held(cell):
+            name = file_of(cell) or ""
             is_free = name and name not in held and name not in paths
             name = names.setdefault(id(cell), name if is_free else f"image {len(held)}")
             held[name] = cell

@@ -6,21 +6,27 @@ from contextlib import ExitStack
 from functools import partial
 from itertools import count, cycle, groupby
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from cogstruct.archive import record
-from cogstruct.data.images.file import ImageFile
-from cogstruct.data.listing import Entry
+from cogstruct.data.images.opening import open_maps
 from cogstruct.data.stack import write_index
+from cogstruct.spaces.cifti_voxels import CiftiVoxels
+from cogstruct.spaces.patches import Patches, sweep_sizes
 from cogstruct.spaces.space import Space
+from cogstruct.spaces.surface.layout import Grayordinates, Layout
+from cogstruct.spaces.surface.sites import Sites
 from cogstruct.spaces.volume.flirt import find_flirt, run_flirt
 from cogstruct.spaces.volume.grid import Grid, common_grid, sizes_for_volume, usable_sizes
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.mask import search_regions
 from cogstruct.spaces.volume.regridding import Regridding
 from cogstruct.spaces.voxels import Voxels
+
+# The spaces; what takes a map to its row in each, and then to its cover in each; and the method.
+Coarsening = tuple[Sequence[Space], Callable[[Any], list[np.ndarray]], str]
 
 
 @record("feature set")
@@ -36,44 +42,20 @@ class FeatureSet:
         write_index(folder, [self.space], len(self.values), None)
 
 
-@record("image set")
-class ImageSet:
+class MapFiles:
     sources: list[tuple[str, Any, int | None, float | None]]  # name, path or image, volume and dof
-    geometries: list[tuple[tuple[int, ...], list[list[float]]]]
     zeros: str  # "missing" or "value"
-    mask: tuple[np.ndarray, np.ndarray] | None  # the user's, and its affine
-    data_mm3: float  # the volume in which a typical map has data
-    in_mni: bool
 
-    @classmethod
-    def of(
-        cls,
-        entries: list[Entry],
-        geometries: list[tuple[tuple[int, ...], np.ndarray]],
-        zeros: str,
-        mask: Volume | None,
-        data_mm3: float,
-        in_mni: bool,
-    ) -> Self:
-        return cls(
-            [(str(entry.path), entry.source, entry.volume, entry.dof) for entry in entries],
-            [(shape, affine.tolist()) for shape, affine in geometries],
-            zeros,
-            (mask.data > 0, mask.affine) if mask else None,
-            data_mm3,
-            in_mni,
-        )
+    def read(self, row: int) -> Any:
+        [(_, found)] = self.read_many([row])
+        return found
 
-    def read(self, row: int) -> Volume:
-        [(_, volume)] = self.read_many([row])
-        return volume
-
-    def read_many(self, rows: Iterable[int]) -> Iterator[tuple[int, Volume]]:
-        """Yield (row, volume) in the order on disk, so that a 4-D file is unzipped only once."""
+    def read_many(self, rows: Iterable[int]) -> Iterator[tuple[int, Any]]:
+        """Yield (row, map) in the order on disk, so that a 4-D file is unzipped only once."""
         ordered = sorted(rows, key=lambda row: (self.sources[row][0], self.sources[row][2] or 0))
         for path, of_file in groupby(ordered, key=lambda row: self.sources[row][0]):
             listed = list(of_file)
-            with ImageFile(self.sources[listed[0]][1], path) as file:
+            with open_maps(self.sources[listed[0]][1], path) as file:
                 for row in listed:
                     yield row, file.read(*self.sources[row][2:])
 
@@ -88,36 +70,60 @@ class ImageSet:
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
         """Read each image once, and stream it to a file per size."""
-        mask = Volume(*self.mask) if self.mask else None
-        grids = self._grids(voxel_size, voxel_sizes, exact_sizes)
-        regions, program = search_regions(mask, grids), find_flirt(resampler)
-        regridding = Regridding(grids, mask, partial(run_flirt, program) if program else None)
+        spaces, rows_of, method = self._coarsening(voxel_size, voxel_sizes, exact_sizes, resampler)
         n_maps, done = len(self.sources), count(1)
         kinds = ("values", "covered") if self.zeros == "missing" else ("values",)
-        paths = [folder / f"{i}.{kind}" for kind in kinds for i in range(len(grids))]
+        paths = [folder / f"{i}.{kind}" for kind in kinds for i in range(len(spaces))]
         for path in paths:
             path.touch()
 
         def write_rows(rows: np.ndarray) -> None:
             with ExitStack() as opened:
                 files = [opened.enter_context(path.open("r+b")) for path in paths]
-                for row, volume in self.read_many(rows):
-                    images = regridding.values(volume)
-                    if "covered" in kinds:
-                        images += regridding.cover(volume, self.zeros)
-                    for file, image, region in zip(files, images, cycle(regions)):
-                        content = image[region].tobytes()
-                        file.seek(int(row) * len(content))
-                        file.write(content)
+                for row, found in self.read_many(rows):
+                    for file, values in zip(files, rows_of(found), strict=False):
+                        file.seek(int(row) * values.nbytes)
+                        file.write(values.tobytes())
                     progress(next(done), n_maps)
 
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(write_rows, np.array_split(np.arange(n_maps), threads)))
-        spaces: list[Space] = [
-            Voxels(region, grid.affine, self.zeros, self.mask, self.in_mni)
+        write_index(folder, spaces, n_maps, method)
+
+    def _coarsening(
+        self, only: float | None, sizes: Sequence[float], exact: bool, resampler: str
+    ) -> Coarsening:
+        raise NotImplementedError
+
+
+@record("volume set")
+class VolumeSet(MapFiles):
+    sources: list[tuple[str, Any, int | None, float | None]]
+    zeros: str
+    geometries: list[tuple[tuple[int, ...], list[list[float]]]]
+    mask: tuple[np.ndarray, np.ndarray] | None  # the user's, and its affine
+    data_mm3: float  # the volume in which a typical map has data
+    in_mni: bool
+    layout: Layout | None  # where they came as CIFTI
+
+    def _coarsening(
+        self, only: float | None, sizes: Sequence[float], exact: bool, resampler: str
+    ) -> Coarsening:
+        mask, grids = Volume(*self.mask) if self.mask else None, self._grids(only, sizes, exact)
+        regions, program = search_regions(mask, grids), find_flirt(resampler)
+        regridding = Regridding(grids, mask, partial(run_flirt, program) if program else None)
+
+        def rows_of(volume: Volume) -> list[np.ndarray]:
+            images = regridding.values(volume)
+            images += regridding.cover(volume, self.zeros) if self.zeros == "missing" else []
+            return [image[region] for image, region in zip(images, cycle(regions))]
+
+        kind: Any = partial(CiftiVoxels, layout=self.layout) if self.layout else Voxels
+        spaces = [
+            kind(region, grid.affine, self.zeros, self.mask, self.in_mni)
             for region, grid in zip(regions, grids, strict=True)
         ]
-        write_index(folder, spaces, n_maps, "flirt" if program else "nilearn")
+        return spaces, rows_of, "flirt" if program else "nilearn"
 
     def _grids(self, only: float | None, sizes: Sequence[float], exact: bool) -> list[Grid]:
         native = common_grid((shape, np.array(affine)) for shape, affine in self.geometries)
@@ -131,3 +137,27 @@ class ImageSet:
                 volumes.append(float(self.mask[0].sum() * abs(np.linalg.det(self.mask[1]))))
             sizes = sizes_for_volume(sizes, native, min(volumes))
         return [native.at(size) for size in sizes]
+
+
+@record("surface set")
+class SurfaceSet(MapFiles):
+    sources: list[tuple[str, Any, int | None, float | None]]
+    zeros: str
+    sites: Sites
+    within: np.ndarray  # the sites that may be taken
+
+    def _coarsening(
+        self, only: float | None, sizes: Sequence[float], exact: bool, resampler: str
+    ) -> Coarsening:
+        sites, within = self.sites, self.within
+        steps: Sequence[float | None] = [None]
+        if not sites.layout.parcels:
+            steps = [only] if only else sweep_sizes(sites, within, sizes, exact)
+        spaces = [Patches.of(sites, within, size, self.zeros) for size in steps]
+
+        def rows_of(found: Grayordinates) -> list[np.ndarray]:
+            held = sites.held(values := sites.take(found))
+            means, covers = zip(*(space.means(values, held) for space in spaces), strict=True)
+            return [*means, *covers]
+
+        return spaces, rows_of, "means"

@@ -17,10 +17,11 @@ from cogstruct.data.listing import (
 )
 from cogstruct.data.rows import keep_rows
 from cogstruct.data.source import Source
-from cogstruct.data.spreadsheet import Table, read_rows
+from cogstruct.data.spreadsheet import NUMBER, Table, read_rows
 from cogstruct.errors import InputError, some
 
 SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
+HAS_NAMES = re.compile(r"\.(?:[dp]scalar\.nii|gii)$")
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
@@ -141,7 +142,8 @@ def _add_images(listing: Listing, table: Table) -> None:
         None if (found := table.find(name)) == listing.column else found
         for name in ("volume", "dof")
     )
-    volumes = _numbers(table, volume_column, problems, UNKNOWN)
+    named = _named_maps(table, column, volume_column)
+    volumes = _numbers(table.blanked(volume_column, named), volume_column, problems, UNKNOWN)
     dofs = _numbers(table, dof_column, problems, (*UNKNOWN, "inf"))
     if 1 in volumes and 0 not in volumes:
         listing.notes.append("No row takes volume 0. Volumes count from 0, so 1 is the second.")
@@ -150,6 +152,8 @@ def _add_images(listing: Listing, table: Table) -> None:
         volume, entry.image = volumes[entry.row], image
         entry.held = table.held.get(image)
         path, picked = locate(table.path.parent, image)
+        if picked is None and (picked := named.get(entry.row)):
+            entry.image = f"{image}[{picked}]"
         if isinstance(picked, str):
             entry.brick, volume = picked, None
         elif picked is not None:
@@ -165,6 +169,17 @@ def _add_images(listing: Listing, table: Table) -> None:
             entry.path = path.absolute() if entry.held is None else Path(image)
             entry.volume = None if volume is None else int(volume)
             entry.dof = math.inf if unconverted[entry.row] else dofs[entry.row]
+
+
+def _named_maps(table: Table, images: str, volumes: str | None) -> dict[int, str]:
+    """By row: the cells of ``volumes`` that name a map of a CIFTI or GIFTI file."""
+    cells = zip(table.texts(images), table.texts(volumes), strict=True) if volumes else ()
+    return {
+        row: volume
+        for row, (image, volume) in enumerate(cells)
+        if (HAS_NAMES.search(image) or image in table.held)
+        and not (NUMBER.fullmatch(volume) or volume.casefold() in UNKNOWN)
+    }
 
 
 def _add_subjects(listing: Listing, table: Table, name: str | None, needed: bool) -> None:

@@ -22,6 +22,7 @@ class Source:
     subject: str | None = None
     ontology: str | Path | Table | None = None
     mask: Any = None  # a path or an image, as is the atlas
+    mesh: Sequence[str] | None = None
     atlas: Any = None
     atlas_labels: str | None = None
     zeros: str = "auto"

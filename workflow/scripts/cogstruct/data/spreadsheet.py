@@ -81,6 +81,13 @@ class Table:
     def take(self, rows: Sequence[int]) -> Self:
         return replace(self, rows=[self.rows[i] for i in rows], lines=[self.lines[i] for i in rows])
 
+    def blanked(self, column: str | None, rows: Collection[int]) -> Self:
+        """With these rows' cells of one column empty."""
+        cells = [list(row) for row in self.rows]
+        for row in rows:
+            cells[row][self.positions[str(column)]] = ""
+        return replace(self, rows=cells)
+
     def numbers(
         self, columns: Sequence[str], problems: list[str], blanks: Collection[str] = ()
     ) -> np.ndarray:

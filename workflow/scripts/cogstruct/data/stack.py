@@ -1,5 +1,6 @@
 """All maps of a study in one space, kept on disk so that memory stays flat."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from cogstruct import archive
 from cogstruct.errors import InputError
-from cogstruct.spaces import features, parcels, voxels  # noqa: F401 (an index may hold any)
+from cogstruct.spaces import kinds  # noqa: F401 (an index may hold any)
 from cogstruct.spaces.space import Space
 
 NO_VOXELS = InputError(
@@ -34,9 +35,11 @@ class Stack:
         return np.compress(columns, np.asarray(self.values[rows]), axis=1)
 
 
-def write_index(folder: Path, spaces: list[Space], n_maps: int, resampler: str | None) -> None:
+def write_index(folder: Path, spaces: Sequence[Space], n_maps: int, resampler: str | None) -> None:
     """Space i has the files ``i.values`` (float32) and perhaps ``i.covered`` (bytes)."""
-    archive.save(folder / "index.npz", {"spaces": spaces, "n_maps": n_maps, "resampler": resampler})
+    archive.save(
+        folder / "index.npz", {"spaces": list(spaces), "n_maps": n_maps, "resampler": resampler}
+    )
 
 
 def read_stacks(folder: str | Path) -> list[Stack]:

@@ -8,6 +8,7 @@ from cogstruct.data.listing import Listing
 from cogstruct.data.maps_table import list_table
 from cogstruct.data.source import Source
 from cogstruct.data.spreadsheet import Table
+from cogstruct.data.twins import join_hemispheres
 from cogstruct.errors import InputError
 
 
@@ -44,6 +45,7 @@ def list_maps(source: Source) -> Listing:
         listing = list_folder(path, source)
     else:
         listing = list_table(origin, source)
+    join_hemispheres(listing)
     if not listing.entries and not listing.problems:
         raise InputError(f"{listing.origin}: no map is left. {' '.join(listing.notes)}")
     return listing

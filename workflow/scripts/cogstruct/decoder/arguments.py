@@ -1,6 +1,7 @@
 """What ``Decoder.fit`` is given, as the table that a run would read."""
 
 import warnings
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,7 @@ def source_of(
 ) -> Source:
     columns = None if columns is None else list(map(str, split_list(columns)))
     confounds = [] if confounds is None else list(map(str, split_list(confounds)))
+    keys["mesh"] = as_names(keys["mesh"])
     is_features = isinstance(X, pd.DataFrame) and (
         "image" not in map(column_key, map(str, X)) or columns or keys["atlas"] is not None
     )
@@ -78,6 +80,12 @@ def source_of(
         ontology=as_table(_with_labels(ontology)),
         **keys,
     )
+
+
+def as_names(paths: Any) -> list[str] | None:
+    """One path, several, or several in one text."""
+    listed = [paths] if isinstance(paths, PathLike) else split_list(paths)
+    return None if paths is None else list(map(str, listed))
 
 
 def _check_alignment(n_maps: int, X: Any, **given: Any) -> None:

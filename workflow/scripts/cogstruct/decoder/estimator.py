@@ -66,6 +66,7 @@ class Decoder(BaseEstimator):
         options: dict[str, Any] | None = None,
         ontology: Any = None,
         mask: Any = None,
+        mesh: Any = None,
         zeros: str = "auto",
         columns: str | Sequence[str] | None = None,
         confounds: str | Sequence[str] | None = None,
@@ -88,6 +89,7 @@ class Decoder(BaseEstimator):
         self.options = options
         self.ontology = ontology
         self.mask = mask
+        self.mesh = mesh
         self.zeros = zeros
         self.columns = columns
         self.confounds = confounds

@@ -13,10 +13,10 @@ from cogstruct.models.bsl import predictor as _bsl  # noqa: F401
 from cogstruct.models.concepts import predictor as _concepts  # noqa: F401
 from cogstruct.models.registry import MODELS
 from cogstruct.models.topics import predictor as _topics  # noqa: F401
-from cogstruct.spaces import features, parcels, voxels  # noqa: F401
+from cogstruct.spaces import kinds  # noqa: F401
 
 # Raise this when a record gains a field or a tag, so that older releases say why they cannot read.
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 
 def write(path: str | Path, model: str, trained: Trained) -> None:

@@ -22,7 +22,16 @@ from cogstruct.validation.tuning import Search, Tuning
 from cogstruct.validation.voxel_size import chosen_stack, sweep
 
 FACTOR_KEYS = ("family", "center", "study")
-SOURCE_KEYS = ("ontology", "mask", "atlas", "atlas_labels", "columns", "confounds", *FACTOR_KEYS)
+SOURCE_KEYS = (
+    "ontology",
+    "mask",
+    "mesh",
+    "atlas",
+    "atlas_labels",
+    "columns",
+    "confounds",
+    *FACTOR_KEYS,
+)
 
 
 class Tuned(NamedTuple):

@@ -19,7 +19,9 @@ from cogstruct.data.given import as_table, image_table, is_image
 from cogstruct.data.source import Source
 from cogstruct.data.stack import read_stacks
 from cogstruct.data.survey import list_maps
+from cogstruct.decoder.arguments import as_names
 from cogstruct.errors import InputError
+from cogstruct.spaces.patches import Patches
 from cogstruct.spaces.voxels import Voxels
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.view import View
@@ -29,17 +31,18 @@ from cogstruct.validation.view import View
 class Maps:
     values: np.ndarray  # maps × voxels
     table: pd.DataFrame  # a row per map
-    space: Voxels = field(repr=False)
+    space: Voxels | Patches = field(repr=False)
     standard: Standard = field(repr=False)
 
     @property
-    def mask(self) -> np.ndarray:
-        """3-D; its true cells, in C order, are the columns."""
-        return self.space.mask
+    def mask(self) -> Any:
+        """3-D; its true cells, in C order, are the columns. For surfaces, their graph."""
+        return self.space.lattice
 
     @property
     def affine(self) -> np.ndarray:
-        return self.space.affine
+        """Of volumes only."""
+        return self.space.affine  # type: ignore[union-attr]
 
     def paint(self, values: np.ndarray) -> Any:
         """Voxels, or maps × voxels, as an image."""
@@ -52,6 +55,7 @@ def load_maps(
     mask: Any = None,
     resampler: str = "auto",
     *,
+    mesh: Any = None,
     like: Maps | None = None,
     **columns: Any,
 ) -> Maps:
@@ -66,7 +70,8 @@ def load_maps(
         as_table(table if is_table else image_table(table)),
         is_table and not like,
     )
-    source = Source(given, mask=mask, folds=None, needs_subjects=needs_subjects, **columns)
+    columns |= {"mask": mask, "mesh": as_names(mesh)}
+    source = Source(given, folds=None, needs_subjects=needs_subjects, **columns)
     if like is None:
         settings = {"voxel_size": 8 if voxel_size is None else voxel_size, "resampler": resampler}
         return _with_own_mask(source, Settings.parse(settings, "parameter"), table)
@@ -93,7 +98,7 @@ def _with_own_mask(source: Source, settings: Settings, given: Any) -> Maps:
         study.maps.write_stacks(Path(folder), **settings.resampling())
         view = View(design, read_stacks(folder)[0], design.training_rows(ALL))
         values = view.plain(rows)
-    assert isinstance(view.space, Voxels)
+    assert isinstance(view.space, Voxels | Patches)
     table, others = (part.iloc[rows].reset_index(drop=True) for part in (study.table, study.others))
     return Maps(values, _joined(table, others, given), view.space, study.standard)
 

@@ -1,11 +1,16 @@
 """From images, and from a study's columns, to the atlas's voxels."""
 
+from functools import lru_cache
+
 import numpy as np
 from nibabel.affines import from_matvec
 from scipy import sparse
 
+from cogstruct.errors import Misfit
 from cogstruct.literature.atlas import ConceptAtlas
 from cogstruct.spaces.space import Sampler, Space
+from cogstruct.spaces.surface.sites import Map, Sites
+from cogstruct.spaces.surface.templates import TEMPLATES
 from cogstruct.spaces.volume.grid import Grid
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.resample import nearest, resample, shares
@@ -14,10 +19,20 @@ from cogstruct.spaces.voxels import Voxels
 LEAST_SHARE = 0.25  # of a voxel that must hold data
 WIDE = 200  # ml; data that fill less are a region, and not a map of the brain
 SPLIT = 3  # points along each side of a voxel, at which a study's columns are looked up
+_on_template = lru_cache(maxsize=4)(Sites)
 
 
 class AtlasSpace(Voxels):
     """Its rows are NaN where a map has no data. Any part of the brain is cover enough."""
+
+    def conform(self, found: Map) -> Volume:
+        """A surface map goes through its template's coordinates."""
+        if isinstance(found, Volume):
+            return found
+        if found.layout.n_vertices and found.layout.mesh not in TEMPLATES.values():
+            raise Misfit(f"is {found.layout.kind}. Give it on fsaverage5 to 7, or on fsLR 32k.")
+        sites = _on_template(found.layout)
+        return sites.in_voxels(sites.conform(found).data)
 
     def sampler(self) -> Sampler:
         grid = Grid(self.mask.shape, self.affine)
@@ -52,10 +67,10 @@ class Overlap:
     """The share of each of the atlas's voxels that each column of a painted space fills."""
 
     def __init__(self, atlas: ConceptAtlas, space: Space) -> None:
-        numbers = space.paint(np.arange(1.0, space.n_columns + 1)[None])
+        numbers = space.in_voxels(np.arange(1.0, space.n_columns + 1))
         steps = from_matvec(np.eye(3) / SPLIT, np.full(3, (1 / SPLIT - 1) / 2))
         fine = Grid(tuple(SPLIT * n for n in atlas.mask.shape), atlas.affine @ steps)
-        found = nearest(Volume(np.asarray(numbers.dataobj), numbers.affine), fine).astype(int)
+        found = nearest(numbers, fine).astype(int)
         blocks = found.reshape([size for n in atlas.mask.shape for size in (n, SPLIT)])
         columns = blocks.transpose(0, 2, 4, 1, 3, 5)[atlas.mask].reshape(-1, SPLIT**3)
         voxels, points = columns.nonzero()

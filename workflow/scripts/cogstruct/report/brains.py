@@ -1,67 +1,30 @@
-"""Glass-brain figures: along each line of sight, the value farthest from zero."""
+"""Sheets of brain maps."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import NamedTuple
 
 import numpy as np
-from contourpy import contour_generator
-from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
-from nilearn.datasets import load_mni152_template
-from scipy.ndimage import binary_fill_holes, gaussian_filter
 
+from cogstruct.report.cortex import draw_cortex
+from cogstruct.report.glass import draw_glass
+from cogstruct.report.maps import Drawn, shown_maps
 from cogstruct.report.results import Results, title
-from cogstruct.report.style import GREY, short
-from cogstruct.spaces.volume.grid import Grid
+from cogstruct.report.style import COLOUR_MAP, short
 from cogstruct.spaces.volume.image import Volume
-from cogstruct.spaces.volume.resample import resample
 
-COLOUR_MAP = "RdBu_r"
-WIDTH, HEIGHT = 545, 235  # of one map's three views and its caption, in mm of brain
-
-
-class View(NamedTuple):
-    side: int  # -1 or 1: that hemisphere from its side; 0: both from above
-    flip: int
-    centre: tuple[float, float]
-
-    def project(self, volume: Volume) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Horizontal and vertical coordinates, and the picture on them."""
-        data, affine = volume
-        x, y, z = (affine[i, 3] + affine[i, i] * np.arange(n) for i, n in enumerate(data.shape))
-        if self.side:
-            data = data * (self.side * x >= 0)[:, None, None]
-        axis, across, up = (0, y, z) if self.side else (2, x, y)
-        high, low = data.max(axis=axis), data.min(axis=axis)
-        picture = np.where(high >= -low, high, low).T
-        return self.flip * across + self.centre[0], up + self.centre[1], picture
-
-
-VIEWS = (View(-1, -1, (82, 100)), View(0, 1, (272, 122)), View(1, 1, (462, 100)))
-
-
-@cache
-def anatomy() -> Volume:
-    """The MNI152 brain at 2 mm, stored LAS as the maps are."""
-    template = load_mni152_template()
-    affine = np.array([[-2.0, 0, 0, 78], [0, 2, 0, -112], [0, 0, 2, -72], [0, 0, 0, 1]])
-    volume = Volume(template.get_fdata(dtype=np.float32), template.affine)
-    return Volume(resample(volume, Grid((79, 95, 80), affine), 0.0), affine)
+WIDTH, HEIGHT = 545, 235  # of one map's views and its caption, in mm of brain
 
 
 def map_sheet(results: Results, model: str, kind: str) -> Figure:
-    data, affine = results.volumes(model, kind)
-    volumes = [Volume(each, affine) for each in data]
+    volumes = shown_maps(results, model, kind)
     captions = [
         short(_name(results, row), 36) + ("" if np.isnan(row["reliability"]) else _reliability(row))
         for row in results.shown(model, kind).to_dict("records")
     ]
     if kind == "significant":
-        heading = f"{results.unit.title()}s that vary with the outcome (family-wise p ≤ 0.05)"
+        heading = f"{results.units.title()} that vary with the outcome (family-wise p ≤ 0.05)"
         return sheet(volumes, captions, heading, 0)
     heading = f"{title(model)}: {results.kind_title(kind)} (descriptive)"
     return sheet(volumes, captions, heading)
@@ -71,18 +34,22 @@ def support(results: Results) -> Figure:
     """The fewest voxels that hold 90% of each method's squared weights."""
     supports, captions = [], []
     for model in results.models:
-        data, affine = results.volumes(model, results.weights_kind(model))
-        squares = np.sort(data[0].ravel() ** 2)[::-1]
+        [weights] = shown_maps(results, model, results.weights_kind(model))
+        squares = np.sort(weights.data.ravel() ** 2)[::-1]
         last = np.searchsorted(np.cumsum(squares), 0.9 * squares.sum())
-        supports.append(Volume(np.sign(data[0]) * (data[0] ** 2 >= squares[last]), affine))
-        count, size = np.count_nonzero(supports[-1].data), abs(affine[0, 0])
-        captions.append(f"{title(model)}: {count} voxels of {size:.3g} mm")
-    heading = "Support: the voxels that hold 90% of the squared weights (descriptive)"
+        support = np.sign(weights.data) * (weights.data**2 >= squares[last])
+        supports.append(weights._replace(data=support))
+        if isinstance(weights, Volume):
+            cells = f"voxels of {abs(weights.affine[0, 0]):.3g} mm"
+        else:
+            cells = "grayordinates" if len(weights.sites.layout.voxels) else "vertices"
+        captions.append(f"{title(model)}: {np.count_nonzero(support)} {cells}")
+    heading = f"Support: the {results.units} that hold 90% of the squared weights (descriptive)"
     return sheet(supports, captions, heading, scale_bar=False)
 
 
 def sheet(
-    maps: Sequence[Volume],
+    maps: Sequence[Drawn],
     captions: Sequence[str],
     heading: str = "",
     floor: float = 0.25,
@@ -97,7 +64,10 @@ def sheet(
     axes = figure.add_axes((0, margin / (height + 2 * margin), 1, height / (height + 2 * margin)))
     for index, (volume, caption) in enumerate(zip(maps, captions, strict=True)):
         corner = np.array([index % columns * WIDTH, -(index // columns) * HEIGHT])
-        _draw(axes, volume, corner, floor)
+        if isinstance(volume, Volume):
+            draw_glass(axes, volume, corner, floor)
+        else:
+            draw_cortex(axes, volume, corner, floor)
         size = min(8, 125 * width / columns / max(len(caption), 1))  # so that it fits its column
         x, y = corner + np.array([WIDTH / 2, HEIGHT - 28])
         axes.text(x, y, caption, ha="center", fontsize=size)
@@ -107,44 +77,6 @@ def sheet(
         figure.suptitle(heading, y=1 - 0.15 / figure.get_figheight(), fontsize=10)
         _key(figure, scale_bar, signed=any(volume.data.min() < 0 for volume in maps))
     return figure
-
-
-def _draw(axes: Axes, volume: Volume, corner: np.ndarray, floor: float) -> None:
-    peak = np.abs(volume.data).max() or 1.0
-    half = abs(volume.affine[0, 0]) / 2
-    for view in VIEWS:
-        across, up, picture = view.project(volume)
-        if across[0] > across[-1]:
-            across, picture = across[::-1], picture[:, ::-1]
-        across, up = across + corner[0], up + corner[1]
-        axes.imshow(
-            np.ma.masked_where(np.abs(picture) <= floor * peak, picture / peak),
-            extent=(across[0] - half, across[-1] + half, up[0] - half, up[-1] + half),
-            origin="lower",
-            cmap=COLOUR_MAP,
-            norm=Normalize(-1, 1),
-            interpolation="none",
-        )
-    axes.add_collection(
-        LineCollection([line + corner for line in _outlines()], colors=GREY, linewidths=0.5)
-    )
-    for letter, x in (("L", 20), ("L", 208), ("R", 336), ("R", 525)):
-        axes.text(corner[0] + x, corner[1] + 30, letter, ha="center", color=GREY, fontsize=7)
-
-
-@cache
-def _outlines() -> list[np.ndarray]:
-    lines = [np.array([[0, -100], [0, 68]]) + VIEWS[1].centre]
-    for view in VIEWS:
-        across, up, picture = view.project(anatomy())
-        silhouette = gaussian_filter(
-            binary_fill_holes(picture > 0.2).astype(float), 1, mode="constant"
-        )
-        lines += [
-            np.asarray(line)[::3] for line in contour_generator(across, up, silhouette).lines(0.5)
-        ]
-        lines[-1] = np.vstack([lines[-1], lines[-1][:1]])
-    return lines
 
 
 def _key(figure: Figure, scale_bar: bool, signed: bool) -> None:

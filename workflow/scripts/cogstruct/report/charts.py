@@ -47,7 +47,7 @@ def voxel_size(results: Results) -> Figure:
     if not results.protocol.pools_folds:
         axes.plot([], color=GREY, alpha=0.4, linewidth=0.8, label="each fold's training maps")
     axes.set(
-        xlabel="Voxel size (mm)",
+        xlabel=f"{results.unit.title()} size (mm)",
         ylabel=f"Validation {results.metric_name.removeprefix('matched ')}",
     )
     figure.legend(loc="outside upper center", ncols=2, fontsize=8)

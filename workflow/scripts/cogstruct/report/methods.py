@@ -79,6 +79,25 @@ def _data(results: Results) -> Iterator[str]:
         if results.paints:
             yield "Brain maps show each feature's value throughout its parcel of the atlas."
         return
+    yield from _on_mesh(results) if results.mesh else _in_voxels(results)
+    yield from _sizes(results)
+
+
+def _on_mesh(results: Results) -> Iterator[str]:
+    rule = "varied among the" if results.run["zeros"] == "value" else "were covered by nearly all"
+    made = (
+        "came as parcels" if results.unit == "parcel" else "were averaged within connected patches"
+    )
+    yield (
+        f"Maps lay on {results.mesh} and {made}, without the medial wall"
+        f"{' and within the given mask' * bool(results.config.mask)}, keeping the {results.units}"
+        f" that {rule} training maps. Smoothness and clusters followed distances along the mesh."
+        " Coordinates are those of the mesh's vertices, and so approximate."
+    )
+
+
+def _in_voxels(results: Results) -> Iterator[str]:
+    config = results.config
     program = (
         "FSL's FLIRT"
         if results.run["resampler"] == "flirt"
@@ -92,14 +111,18 @@ def _data(results: Results) -> Iterator[str]:
         f"Maps were resampled by {program} (Jenkinson et al., 2002), keeping voxels of {region}"
         f" that {rule} training maps."
     )
-    sizes = results.tables["voxel_size"]
+
+
+def _sizes(results: Results) -> Iterator[str]:
+    sizes, about = results.tables["voxel_size"], "about " * bool(results.mesh)
     if sizes["voxel_size"].nunique() == 1:
-        yield f"Voxels measured {sizes['voxel_size'].iloc[0]:g} mm."
+        yield f"{results.units.title()} measured {about}{sizes['voxel_size'].iloc[0]:g} mm."
     else:
         choice = (
-            "coarsest voxel size at which a linear SVM came within one standard error of its best"
+            f"coarsest {results.unit} size at which a linear SVM came within one standard error of"
+            " its best"
             if results.classifies
-            else "voxel size at which ridge regression did best"
+            else f"{results.unit} size at which ridge regression did best"
         )
         chosen = listed(sorted(set(sizes["voxel_size"][sizes["selected"] == 1])), "or")
         yield (
@@ -125,8 +148,8 @@ def _models(results: Results) -> Iterator[str]:
     if any(MODELS[name].starts for name in results.models):
         levels = "largest value" if results.protocol.as_published else "upper percentiles"
         yield (
-            "The discrete models saw each voxel and sign as a word with 20 levels, set from the"
-            f" training maps' {levels} (Koyejo et al., 2013)."
+            f"The discrete models saw each {results.unit} and sign as a word with 20 levels, set"
+            f" from the training maps' {levels} (Koyejo et al., 2013)."
         )
     if variational := [name for name in results.topic_models if not MODELS[name].own_counts]:
         tuned = results.tables["tuning"].set_index("model").loc[variational, "settings"]

@@ -13,12 +13,12 @@ from cogstruct.models.registry import MODELS
 from cogstruct.report.brains import sheet
 from cogstruct.report.design_findings import uncontrolled
 from cogstruct.report.findings import findings, has_signal
+from cogstruct.report.maps import shown_maps
 from cogstruct.report.methods import methods
-from cogstruct.report.phrases import gap, in_prose, number
+from cogstruct.report.phrases import gap, in_prose, number, site
 from cogstruct.report.results import METRIC_TITLES, Results, title
 from cogstruct.report.style import STYLE
 from cogstruct.report.viewer import viewer_data
-from cogstruct.spaces.volume.image import Volume
 
 
 def render(results: Results, figures: Path) -> str:
@@ -34,6 +34,7 @@ def render(results: Results, figures: Path) -> str:
         "metric": METRIC_TITLES.get,
         "number": number,
         "gap": gap,
+        "site": site,
         "records": lambda table: table.to_dict("records"),
     }
     environment.globals |= {
@@ -65,10 +66,9 @@ def _cards(results: Results) -> list[dict[str, Any]]:
         card["suggestions"] = results.suggestions(model, card["volume"])
         card["peaks"] = results.rows("peaks", **topic).head(3).to_dict("records")
     if results.paints:
-        data, affine = results.volumes(model, "topics")
         with matplotlib.rc_context(STYLE):
-            for card, volume in zip(cards, data, strict=True):
-                sheet([Volume(volume, affine)], [""]).savefig(
+            for card, volume in zip(cards, shown_maps(results, model, "topics"), strict=True):
+                sheet([volume], [""]).savefig(
                     svg := BytesIO(), format="svg", metadata={"Date": None}
                 )
                 card["picture"] = _embedded(svg.getvalue())

@@ -1,6 +1,6 @@
 """Numbers, models and comparisons as the report words them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cogstruct.models.registry import MODELS
@@ -59,3 +59,9 @@ def span(row: Any, metric: str, key: str = "value") -> str:
 def listed(items: Iterable[object], last: str = "and") -> str:
     *head, tail = (f"{item:g}" if isinstance(item, float) else str(item) for item in items)
     return f"{', '.join(head)} {last} {tail}" if head else tail
+
+
+def site(row: Mapping[str, Any]) -> str:
+    """Of a peak or a cluster of a surface study."""
+    structure, vertex = str(row["structure"]).replace("_", " "), str(row["vertex"])
+    return f"{structure}, vertex {float(vertex):.0f}" if vertex[:1].isdecimal() else structure

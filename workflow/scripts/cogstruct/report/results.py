@@ -9,9 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from nibabel import Nifti1Image
 
 from cogstruct.config.workflow import Config
 from cogstruct.models.registry import MODELS
@@ -43,7 +41,7 @@ KIND_TITLES = {
     "weight_sd": "posterior SD of the weights",
     "prior_variance": "prior variance of the clusters",
     "difference": "differences between class means",
-    "significant": "significant {unit}s",
+    "significant": "significant {units}",
 }
 SUGGESTED = 4
 SHOWN_PAIRS = 6
@@ -55,6 +53,8 @@ def title(model: str) -> str:
 
 
 def plural(noun: str) -> str:
+    if noun.endswith("ch"):
+        return f"{noun}es"
     return noun[:-1] + "ies" if re.search("[^aeiou]y$", noun) else noun.removesuffix("s") + "s"
 
 
@@ -72,7 +72,9 @@ class Results:
         self.protocol = PROTOCOLS[self.config.protocol]
         self.has_ontology = self.run["has_ontology"]
         self.paints, self.unit = self.run["paints"], self.run["unit"]
+        self.units, self.mesh = plural(self.unit), self.run["mesh"]
         self.resampled = self.run["resampler"] is not None
+        self.names_regions = bool(self.config.atlas) or self.unit == "parcel"
         self.classifies = self.run["outcome"] == "label"
         column = self.run["column"]
         self.outcome = f"the {column}" if column.lower() in ("label", "target") else column
@@ -192,14 +194,10 @@ class Results:
         rows = self.rows("names", model=model, volume=volume)
         return rows.head(SUGGESTED).to_dict("records")
 
-    def volumes(self, model: str, kind: str) -> tuple[np.ndarray, np.ndarray]:
-        """The maps that are shown × x × y × z, and the affine."""
-        image = Nifti1Image.from_filename(self.maps / f"{model}_{kind}.nii.gz")
-        data = image.get_fdata(dtype=np.float32).reshape(*image.shape[:3], -1)
-        return np.moveaxis(data, -1, 0)[self.shown(model, kind)["volume"]], image.affine
-
     def kind_title(self, kind: str) -> str:
-        return KIND_TITLES.get(kind, kind.replace("_", " ")).format(unit=self.unit)
+        return KIND_TITLES.get(kind, kind.replace("_", " ")).format(
+            unit=self.unit, units=self.units
+        )
 
     def map_kinds(self) -> list[tuple[str, str]]:
         """Those to show."""

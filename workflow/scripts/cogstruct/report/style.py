@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
@@ -11,6 +13,7 @@ from matplotlib.font_manager import findfont, get_font
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "os^DvP*X<>ph"
 BLUE, GREY = COLOURS[0], "#666666"
+COLOUR_MAP = "RdBu_r"
 STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # matplotlib ships it, so figures are the same anywhere
     "font.size": 9,
@@ -55,3 +58,8 @@ def save(figure: Figure, stem: Path, simulated: bool) -> None:
     figure.savefig(f"{stem}.png")
     figure.set_layout_engine("none")  # laid out already
     figure.savefig(f"{stem}.svg", metadata={"Date": None})
+
+
+def colours(shares: np.ndarray, floor: float) -> np.ndarray:
+    """RGBA for values as shares of their map's peak. Those up to ``floor`` are clear."""
+    return colormaps[COLOUR_MAP](np.ma.masked_where(np.abs(shares) <= floor, (shares + 1) / 2))

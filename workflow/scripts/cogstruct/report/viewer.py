@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cogstruct.report.brains import anatomy
+from cogstruct.report.glass import anatomy
+from cogstruct.report.maps import in_voxels, shown_maps
 from cogstruct.report.results import Results, title
 
 MAX_VOXELS = 40_000_000  # over all maps, so that a fine grid cannot make the page too large to open
@@ -18,7 +19,8 @@ def viewer_data(results: Results) -> dict[str, Any]:
     groups: list[dict[str, Any]] = []
     n_voxels = 0
     for model, kind in kinds:
-        data, affine = results.volumes(model, kind)
+        volumes = list(map(in_voxels, shown_maps(results, model, kind)))
+        data, affine = np.array([volume.data for volume in volumes]), volumes[0].affine
         if groups and (n_voxels := n_voxels + data.size) > MAX_VOXELS:
             continue
         rows = results.shown(model, kind)

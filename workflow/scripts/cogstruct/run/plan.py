@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cogstruct.config.workflow import Config
 from cogstruct.data.datasets import find_dataset
-from cogstruct.data.images.names import atlas_files
+from cogstruct.data.images.names import atlas_files, image_files, mesh_files
 from cogstruct.data.source import Source
 from cogstruct.data.spreadsheet import TABLE_SUFFIXES
 from cogstruct.data.survey import list_maps, survey
@@ -55,6 +55,8 @@ class Plan:
                 self.source["ontology"] = str(self.outdir.resolve() / "data/ontology.tsv")
         self.has_ontology = bool(self.source["ontology"])
         self.atlas_files = atlas_files(config.atlas, config.atlas_labels)
+        self.mask_files = image_files(Path(config.mask)) if config.mask else []
+        self.mesh_files = mesh_files(config.mesh)
         self.models = self._models()
         self.test_files = self._test_files() if config.test else []
 

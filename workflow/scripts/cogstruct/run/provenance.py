@@ -40,6 +40,7 @@ def provenance(
         },
         "zeros": study.maps.zeros,
         "unit": space.unit,
+        "mesh": space.mesh,
         "paints": space.paints,
         "notes": study.notes,
         "resampler": resampler,

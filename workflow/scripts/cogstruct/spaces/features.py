@@ -1,5 +1,6 @@
 """Named columns that lie nowhere."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -33,5 +34,5 @@ class Features(Space):
     def file_name(self, stem: str) -> str:
         return f"{stem}.tsv"
 
-    def write(self, maps: np.ndarray, folder: Path, stem: str) -> None:
+    def write(self, maps: np.ndarray, folder: Path, stem: str, names: Sequence[str] = ()) -> None:
         write_table(folder / self.file_name(stem), self.paint(maps).reset_index())

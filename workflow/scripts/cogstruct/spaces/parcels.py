@@ -1,5 +1,6 @@
 """A feature table's columns as regions of an atlas."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
@@ -9,10 +10,10 @@ import numpy as np
 from nibabel import Nifti1Image
 from nibabel.affines import apply_affine, voxel_sizes
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from cogstruct.archive import record
 from cogstruct.spaces.features import Features
+from cogstruct.spaces.partition import touching_clusters
 from cogstruct.spaces.space import Space
 from cogstruct.spaces.volume.grid import common_grid
 from cogstruct.spaces.volume.image import Volume, to_image
@@ -58,23 +59,23 @@ class Parcels(Space):
     def paint(self, maps: np.ndarray) -> Nifti1Image:
         return to_image(self._fill(maps[0] if len(maps) == 1 else maps), self.affine)
 
-    def write(self, maps: np.ndarray, folder: Path, stem: str) -> None:
+    def in_voxels(self, values: np.ndarray) -> Volume:
+        return Volume(self._fill(values), self.affine)
+
+    def write(self, maps: np.ndarray, folder: Path, stem: str, names: Sequence[str] = ()) -> None:
         super().write(maps, folder, stem)
         Features(self.names).write(maps, folder, stem)
+
+    def write_mask(self, folder: Path, stem: str) -> None:
+        super().write(np.ones((1, self.n_columns)), folder, stem)
 
     def peaks(
         self, values: np.ndarray, threshold: float, atlas: Atlas | None
     ) -> list[dict[str, Any]]:
         """A cluster is whole parcels that touch. Each is flat, so its peak is its central voxel."""
         sizes = np.bincount(self.columns.ravel(), minlength=len(values) + 1)[1:]
-        found = []
-        for sign in (1, -1):
-            chosen = np.flatnonzero((sign * values > threshold) & (sizes > 0))
-            count, groups = connected_components(self._touching[chosen][:, chosen], directed=False)
-            found += [chosen[groups == group] for group in range(count)]
         peaks = []
-        for members in sorted(found, key=lambda members: -abs(values[members]).max()):
-            top = members[abs(values[members]).argmax()]
+        for members, top in touching_clusters(self._touching, values * (sizes > 0), threshold):
             places = apply_affine(self.affine, np.argwhere(self.columns == top + 1))
             centre = places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
             peaks.append(

@@ -1,4 +1,4 @@
-"""A graph cut into compact, connected parts of like size."""
+"""A graph cut into connected parts: compact ones of like size, or the clusters of a map."""
 
 import numpy as np
 from scipy import sparse
@@ -32,6 +32,19 @@ def central(parts: np.ndarray, points: np.ndarray, weights: np.ndarray) -> np.nd
     sums = np.transpose([np.bincount(parts, weights * along) for along in points.T])
     offsets = points - (sums / np.bincount(parts, weights)[:, None])[parts]
     return _least(parts, np.vecdot(offsets, offsets))
+
+
+def touching_clusters(
+    edges: sparse.csr_array, values: np.ndarray, threshold: float
+) -> list[tuple[np.ndarray, int]]:
+    """Connected nodes of one sign beyond ``threshold``, and their peak. The highest comes first."""
+    found = []
+    for sign in (1, -1):
+        chosen = np.flatnonzero(sign * values > threshold)
+        count, groups = connected_components(edges[chosen][:, chosen], directed=False)
+        found += [chosen[groups == group] for group in range(count)]
+    peaks = [(members, int(members[abs(values[members]).argmax()])) for members in found]
+    return sorted(peaks, key=lambda cluster: -abs(values[cluster[1]]))
 
 
 def _nearest(edges: sparse.csr_array, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

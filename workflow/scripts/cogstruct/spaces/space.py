@@ -1,16 +1,18 @@
 """What every space can do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from cogstruct.spaces.geometry import Mask
+from cogstruct.spaces.surface.sites import Map, as_volume
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.peaks import Atlas
 
-# Takes a volume to its row, and to the share of the columns for which it has data.
-Sampler = Callable[[Volume], tuple[np.ndarray, float]]
+# Takes a conformed map to its row, and to the share of the columns for which it has data.
+Sampler = Callable[[Any], tuple[np.ndarray, float]]
 
 
 class Space:
@@ -21,6 +23,8 @@ class Space:
     paints: ClassVar[bool] = False  # its rows can be shown on a brain
     in_mni = False  # they can be held against the literature
     mixed_units: ClassVar[bool] = False  # each column may have a unit of its own
+    site_columns: ClassVar[tuple[str, ...]] = ()  # what tables say of a place, beside x, y and z
+    extent_columns: ClassVar[tuple[str, ...]] = ("volume_mm3",)
 
     @property
     def column_names(self) -> list[str]:
@@ -32,12 +36,17 @@ class Space:
         return len(self.column_names)
 
     @property
+    def mesh(self) -> str | None:
+        """In words."""
+        return None
+
+    @property
     def voxel_size(self) -> float | None:
         return None
 
     @property
-    def lattice(self) -> np.ndarray | None:
-        """A mask whose true cells are the columns, and over which a model may smooth."""
+    def lattice(self) -> Mask:
+        """What a model may smooth over: a mask whose true cells are the columns, or a graph."""
         return None
 
     @property
@@ -58,6 +67,10 @@ class Space:
         """The columns for which all groups of maps have data alike."""
         raise NotImplementedError
 
+    def conform(self, found: Map) -> Any:
+        """A map from a file, as the sampler takes it; or ``Misfit``."""
+        return as_volume(found)
+
     def sampler(self) -> Sampler:
         raise NotImplementedError
 
@@ -65,11 +78,19 @@ class Space:
         """Maps × columns as an image; or as a table, where there is no brain to paint."""
         raise NotImplementedError
 
+    def in_voxels(self, values: np.ndarray) -> Volume:
+        """One map, for what knows only volumes."""
+        raise NotImplementedError
+
     def file_name(self, stem: str) -> str:
         return f"{stem}.nii.gz"
 
-    def write(self, maps: np.ndarray, folder: Path, stem: str) -> None:
+    def write(self, maps: np.ndarray, folder: Path, stem: str, names: Sequence[str] = ()) -> None:
+        """The maps keep their ``names`` where the format has room for them."""
         self.paint(maps).to_filename(folder / self.file_name(stem))
+
+    def write_mask(self, folder: Path, stem: str) -> None:
+        self.write(np.ones((1, self.n_columns)), folder, stem)
 
     def peaks(
         self, values: np.ndarray, threshold: float, atlas: Atlas | None
@@ -79,6 +100,6 @@ class Space:
 
     def place(
         self, centre: np.ndarray, covariance: np.ndarray, atlas: Atlas | None
-    ) -> tuple[np.ndarray, np.ndarray, str]:
-        """A Gaussian on the lattice: its centre and covariance in millimetres, and its region."""
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+        """A Gaussian on the lattice: its centre and covariance in millimetres, and its names."""
         raise NotImplementedError

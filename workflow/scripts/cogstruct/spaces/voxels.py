@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from nibabel import Nifti1Image
 from nibabel.affines import apply_affine
+from scipy.ndimage import binary_dilation
 
 from cogstruct.archive import record
 from cogstruct.spaces.space import Sampler, Space
 from cogstruct.spaces.volume.grid import Grid
 from cogstruct.spaces.volume.image import Volume, to_image, unmask
-from cogstruct.spaces.volume.mask import FULL, shared_voxels
+from cogstruct.spaces.volume.mask import FULL, shared_columns
 from cogstruct.spaces.volume.peaks import Atlas, clusters
 from cogstruct.spaces.volume.regridding import Regridding
 
@@ -53,7 +53,9 @@ class Voxels(Space):
         return replace(self, mask=mask)
 
     def shared(self, covered: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        return shared_voxels(covered, groups, self.mask)
+        return shared_columns(
+            covered, groups, lambda gap: binary_dilation(unmask(gap, self.mask))[self.mask]
+        )
 
     def sampler(self) -> Sampler:
         within = Volume(*self.within) if self.within else None
@@ -65,17 +67,20 @@ class Voxels(Space):
 
         return sample
 
-    def paint(self, maps: np.ndarray) -> Nifti1Image:
+    def paint(self, maps: np.ndarray) -> Any:
         return to_image(unmask(maps[0] if len(maps) == 1 else maps, self.mask), self.affine)
+
+    def in_voxels(self, values: np.ndarray) -> Volume:
+        return Volume(unmask(values, self.mask), self.affine)
 
     def peaks(
         self, values: np.ndarray, threshold: float, atlas: Atlas | None
     ) -> list[dict[str, Any]]:
-        return list(clusters(Volume(unmask(values, self.mask), self.affine), threshold, atlas))
+        return list(clusters(self.in_voxels(values), threshold, atlas))
 
     def place(
         self, centre: np.ndarray, covariance: np.ndarray, atlas: Atlas | None
-    ) -> tuple[np.ndarray, np.ndarray, str]:
+    ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         position, steps = apply_affine(self.affine, centre), self.affine[:3, :3]
         region = atlas.name_at(position, self.voxel_size / 2) if atlas else ""
-        return position, steps @ covariance @ steps.T, region
+        return position, steps @ covariance @ steps.T, {"region": region}

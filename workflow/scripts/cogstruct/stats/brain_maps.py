@@ -13,19 +13,7 @@ from cogstruct.stats.map_set import MapSet
 
 DESCRIPTIVE_PEAKS = 8
 TRUST_COLUMNS = ["sign", "probability", "gain", "p_value", "supported", "stability"]
-PEAK_COLUMNS = [
-    "model",
-    "kind",
-    "volume",
-    "name",
-    "status",
-    "x",
-    "y",
-    "z",
-    "peak",
-    "volume_mm3",
-    "region",
-]
+PEAK_COLUMNS = ["model", "kind", "volume", "name", "status", *"xyz", "peak"]
 
 
 def write_maps(folder: Path, map_sets: Sequence[MapSet]) -> None:
@@ -33,12 +21,12 @@ def write_maps(folder: Path, map_sets: Sequence[MapSet]) -> None:
     masks = {"mask": (first := map_sets[0].space)}
     for found in map_sets:
         for kind, maps in found.maps.items():
-            found.space.write(maps, folder, f"{found.model}_{kind}")
+            found.space.write(maps, folder, f"{found.model}_{kind}", found.names)
         if found.reliability and found.space.voxel_size != first.voxel_size:
             masks[f"{found.model}_mask"] = found.space
     for stem, space in masks.items():
         if space.paints:
-            space.paint(np.ones((1, space.n_columns))).to_filename(folder / space.file_name(stem))
+            space.write_mask(folder, stem)
 
 
 def index_table(map_sets: Sequence[MapSet]) -> pd.DataFrame:
@@ -62,14 +50,16 @@ def peak_table(map_sets: Sequence[MapSet], atlas: Atlas | None) -> pd.DataFrame:
         elif entry["kind"] in found.reliability:
             peaks = found.space.peaks(values, np.abs(values).max() / 2, atlas)
             rows += [entry | peak for peak in peaks[:DESCRIPTIVE_PEAKS]]
-    return pd.DataFrame(rows, columns=PEAK_COLUMNS)
+    space = map_sets[0].space
+    columns = [*PEAK_COLUMNS, *space.extent_columns, "region", *space.site_columns]
+    return _with_whole_vertices(pd.DataFrame(rows, columns=columns))
 
 
 def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
     """The Gaussian clusters of a prior, in millimetres."""
     rows = []
     for cluster in found.clusters:
-        centre, covariance, region = found.space.place(cluster.centre, cluster.covariance, atlas)
+        centre, covariance, names = found.space.place(cluster.centre, cluster.covariance, atlas)
         shape = (*np.sqrt(covariance.diagonal()), *covariance[np.triu_indices(3, 1)])
         trust = (getattr(cluster, column) for column in TRUST_COLUMNS)
         rows.append(
@@ -79,13 +69,20 @@ def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
                 *shape,
                 cluster.weight,
                 cluster.share,
-                region,
+                names["region"],
                 *trust,
+                *map(names.get, found.space.site_columns),
             )
         )
     shape_columns = ["sd_x", "sd_y", "sd_z", "cov_xy", "cov_xz", "cov_yz"]
     columns = ["name", *"xyz", *shape_columns, "weight", "share", "region", *TRUST_COLUMNS]
-    return pd.DataFrame(rows, columns=columns).astype({"supported": int})
+    table = pd.DataFrame(rows, columns=[*columns, *found.space.site_columns])
+    return _with_whole_vertices(table.astype({"supported": int}))
+
+
+def _with_whole_vertices(table: pd.DataFrame) -> pd.DataFrame:
+    """A voxel has none, and pandas would then write the others as 12.0."""
+    return table.astype(dict.fromkeys(table.columns.intersection(["vertex"]), "Int64"))
 
 
 def _each_map(map_sets: Sequence[MapSet]) -> Iterator[tuple[MapSet, dict[str, Any], np.ndarray]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogstruct.archive import record
 from cogstruct.models.training import Cluster
-from cogstruct.spaces import features, parcels, voxels  # noqa: F401 (a saved set may hold any)
+from cogstruct.spaces import kinds  # noqa: F401 (a saved set may hold any)
 from cogstruct.spaces.space import Space
 
 

@@ -20,9 +20,12 @@ class Contents(NamedTuple):
     statistic: str = ""
     dof: float | None = None  # of a t map
     label: str = ""  # AFNI's, such as faces#0_Coef
+    is_name: bool = False  # The label is all that a CIFTI or GIFTI map is called.
 
     @property
     def condition(self) -> str:
+        if self.is_name:
+            return self.label
         name, _, suffix = self.label.rpartition("_")
         return re.sub(r"(_GLT)?(#\d+)?$", "", name) if suffix in AFNI_SUFFIXES else ""
 

@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from nibabel import Nifti1Image
+from nibabel.affines import apply_affine
+from nibabel.orientations import axcodes2ornt
+
+TO_LAS = axcodes2ornt("LAS")
 
 
 class Volume(NamedTuple):
@@ -11,6 +15,20 @@ class Volume(NamedTuple):
 
     data: np.ndarray
     affine: np.ndarray
+
+    def at(self, points: np.ndarray) -> np.ndarray:
+        """Of the voxel nearest to each point (in mm); 0 beyond the image."""
+        voxels = np.rint(apply_affine(np.linalg.inv(self.affine), points)).astype(int)
+        inside = ((voxels >= 0) & (voxels < self.data.shape)).all(axis=1)
+        values = np.zeros(len(points), np.float32)
+        values[inside] = self.data[tuple(voxels[inside].T)]
+        return values
+
+    def data_points(self, at_most: int = 5000) -> np.ndarray:
+        """The places, in mm, of an even sample of the nonzero voxels."""
+        nonzero = np.flatnonzero(self.data)
+        sample = nonzero[:: nonzero.size // at_most + 1]
+        return apply_affine(self.affine, np.transpose(np.unravel_index(sample, self.data.shape)))
 
 
 def to_image(data: np.ndarray, affine: np.ndarray) -> Nifti1Image:

@@ -1,7 +1,8 @@
 """Which voxels the models see."""
 
+from collections.abc import Callable
+
 import numpy as np
-from scipy import ndimage
 from scipy.special import fdtri
 
 from cogstruct.spaces.volume.grid import Grid
@@ -24,8 +25,10 @@ def search_regions(mask: Volume | None, grids: list[Grid]) -> list[np.ndarray]:
     return [np.round(s * FULL) >= least for s in shares(mask.data != 0, mask.affine, grids)]
 
 
-def shared_voxels(covered: np.ndarray, groups: np.ndarray, region: np.ndarray) -> np.ndarray:
-    """The voxels of ``region`` that all groups cover nearly as well as the best map, and alike.
+def shared_columns(
+    covered: np.ndarray, groups: np.ndarray, widened: Callable[[np.ndarray], np.ndarray]
+) -> np.ndarray:
+    """Those that all groups cover nearly as well as the best map, and alike.
 
     Asked of each class, this keeps a field of view that differs by study from telling the label.
     """
@@ -43,7 +46,5 @@ def shared_voxels(covered: np.ndarray, groups: np.ndarray, region: np.ndarray) -
         dofs = len(names) - 1, len(groups) - len(names)
         shared &= between / dofs[0] <= fdtri(*dofs, 1 - CHANCE) * within / dofs[1] + 1e-3
         # Beside a group's gap, its maps were dimmed when they were normalized and smoothed.
-        gap = np.zeros_like(region)
-        gap[region] = np.ptp(means, axis=0) > 0.75 * FULL
-        shared &= ~ndimage.binary_dilation(gap)[region]
+        shared &= ~widened(np.ptp(means, axis=0) > 0.75 * FULL)
     return shared

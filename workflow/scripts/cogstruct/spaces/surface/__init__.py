@@ -1,0 +1,1 @@
+"""Cortical meshes, and the grayordinates that GIFTI, FreeSurfer and CIFTI files hold."""

@@ -21,6 +21,7 @@ def fitted(study, model, folder):
     saved = STUDIES[study]
     table, keys = saved.training(folder), {"n_topics": 3, "restarts": 1, "c_grid": 1}
     keys |= {"voxel_size": 20, "mask": saved.mask(folder), "inner_folds": 2} | (saved.design or {})
+    keys["mesh"] = saved.mesh(folder)
     if model == "concept":
         keys["ontology"] = ONTOLOGY
     if (study, model) == ("features", "svm"):  # as parcels

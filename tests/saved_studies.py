@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from toy_maps import AFFINE, BRAIN, SHAPE, save, toy_map
+from toy_surfaces import ACROSS, ALONG, grayordinates, noise, save_cifti, save_meshes, save_pair
 
 N_MAPS = 36
 NEW = range(100, 104)
@@ -59,12 +60,35 @@ def images_by(make):
     return write
 
 
+def surface_map(number, size):
+    return (noise(number, size) + 2 * noise(1000 + number % 3, size)) * (
+        30 if number == NEW[-1] else 1
+    )
+
+
+def ciftis_on(axis):
+    def write(folder, numbers):
+        files = [
+            save_cifti(folder / f"{n}.dscalar.nii", surface_map(n, len(axis)), axis)
+            for n in numbers
+        ]
+        return pd.DataFrame({"image": map(str, files)})
+
+    return write
+
+
+def write_pairs(folder, numbers):
+    files = [save_pair(folder / str(n), surface_map(n, 2 * 10242)) for n in numbers]
+    return pd.DataFrame({"image": map(str, files)})
+
+
 class Saved(NamedTuple):
     write: Callable
     outcome: str
     models: list
     masked: bool = False
     design: dict | None = None  # a Decoder's keys
+    mesh: Callable = lambda folder: None
 
     def training(self, folder):
         codes = np.arange(N_MAPS) % 3
@@ -95,4 +119,9 @@ STUDIES = {
     "masked": Saved(images_by(signed_map), "label", ["bsl", "logistic"], masked=True),
     "confounded": Saved(write_described, "label", ["concept"], design={"confounds": "age"}),
     "centred": Saved(images_by(signed_map), "target", ["ridge"], design={"center": "subject"}),
+    "fsaverage5": Saved(write_pairs, "label", ["shrinkage_lda"]),
+    "own-mesh": Saved(
+        ciftis_on(grayordinates(ALONG * ACROSS)), "target", ["bsl"], mesh=save_meshes
+    ),
+    "cifti-voxels": Saved(ciftis_on(grayordinates(0, {"other": BRAIN})), "target", ["ridge"]),
 }

@@ -90,9 +90,11 @@ def test_requests_grow_with_the_data_and_on_retry(request_for):
 
 def test_the_conda_pins_are_those_of_the_lock_file():
     locked = re.findall(r"(?m)^([\w-]+)==(\S+)", (ROOT / "requirements.lock").read_text())
-    pins = yaml.safe_load((ROOT / "envs/cogstruct.yaml").read_text())["dependencies"]
+    *pins, by_pip = yaml.safe_load((ROOT / "envs/cogstruct.yaml").read_text())["dependencies"]
     pins = dict(
-        pin.replace("-base", "").split("=") for pin in pins if not pin.startswith("python=")
+        re.split("=+", pin.replace("-base", ""))
+        for pin in [*pins, *by_pip["pip"]]
+        if not pin.startswith(("python=", "pip"))
     )
     assert set(pins.items()) <= set(locked)
     needed = re.search(r"(?s)\ndependencies = \[(.*?)\]", (ROOT / "pyproject.toml").read_text())[1]

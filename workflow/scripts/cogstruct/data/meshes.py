@@ -75,14 +75,14 @@ def _read(file: Path, side: str) -> Mesh:
             points, triangles = image.agg_data(("pointset", "triangle"))
         else:
             points, triangles = nib.freesurfer.read_geometry(file)
-        np.asarray_chkfinite(points)[triangles].reshape(len(triangles), 3, 3)
+        points, triangles = np.asarray_chkfinite(points, np.float32), triangles.astype(np.int32)
+        points[triangles].reshape(len(triangles), 3, 3)  # fails unless they are a mesh
     except Exception:  # each reader fails in its own way
         raise InputError(
             f"mesh: {file} holds no mesh. Give a .surf.gii file, or a FreeSurfer surface."
         ) from None
     check_side(image, file, side)
-    points = points.astype(np.float32)
-    return Mesh(points, triangles.astype(np.int32), np.zeros(len(points), bool), points)
+    return Mesh(points, triangles, np.zeros(len(points), bool), points)
 
 
 def _plain(name: str) -> str:

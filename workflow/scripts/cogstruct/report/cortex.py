@@ -13,7 +13,7 @@ from cogstruct.spaces.graph import linked
 from cogstruct.spaces.surface.mesh import Mesh
 
 PIXELS = 200  # along a hemisphere
-SIZE = 160  # of a hemisphere, in the sheet's mm
+SIZE = 140  # of a hemisphere, in the sheet's mm
 
 
 class Sight(NamedTuple):
@@ -24,17 +24,17 @@ class Sight(NamedTuple):
 
 def draw_cortex(axes: Axes, drawn: OnCortex, corner: np.ndarray, floor: float) -> None:
     layout, peak = drawn.sites.layout, np.abs(drawn.data).max() or 1.0
-    offset = 185 if len(layout.voxels) else 92
+    offset = 185 if len(layout.voxels) else 80
     sides = np.split(drawn.data / peak, np.cumsum(layout.sizes))
     for mesh, shares, side in zip(drawn.sites.meshes, sides, (-1, 1), strict=False):
         x, tints = corner[0] + 272 + side * offset, colours(shares, floor)
-        for eye, y in ((side, corner[1] + 152), (-side, corner[1] + 52)):
+        for eye, y in ((side, corner[1] + 150), (-side, corner[1] + 52)):
             picture = _picture(_sight(mesh, eye), tints)
             half = np.array([-0.5, 0.5])
             extent = (*x + SIZE * half, *y + SIZE * half * len(picture) / PIXELS)
             axes.imshow(picture, extent=extent, origin="lower", interpolation="none")
         letter = "L" if side < 0 else "R"
-        axes.text(x + side * 82, corner[1] + 96, letter, ha="center", color=GREY, fontsize=7)
+        axes.text(x + side * 76, corner[1] + 96, letter, ha="center", color=GREY, fontsize=7)
     if len(layout.voxels):
         draw_view(axes, layout.subcortex(drawn.data), VIEWS[1], corner, peak, floor)
 

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.image import imread, imsave
 
 from cogstruct.models.registry import MODELS
 from cogstruct.report.brains import sheet
@@ -19,6 +20,8 @@ from cogstruct.report.phrases import gap, in_prose, number, site
 from cogstruct.report.results import METRIC_TITLES, Results, title
 from cogstruct.report.style import STYLE
 from cogstruct.report.viewer import viewer_data
+
+HEAVY = 100_000  # bytes of SVG, past which the page takes a figure's pixels
 
 
 def render(results: Results, figures: Path) -> str:
@@ -39,7 +42,7 @@ def render(results: Results, figures: Path) -> str:
     }
     environment.globals |= {
         "results": results,
-        "figures": {path.stem: _embedded(path.read_bytes()) for path in figures.glob("*.svg")},
+        "figures": {path.stem: _figure(path) for path in figures.glob("*.svg")},
         "MODELS": MODELS,
     }
     return environment.get_template("page.html").render(
@@ -68,12 +71,17 @@ def _cards(results: Results) -> list[dict[str, Any]]:
     if results.paints:
         with matplotlib.rc_context(STYLE):
             for card, volume in zip(cards, shown_maps(results, model, "topics"), strict=True):
-                sheet([volume], [""]).savefig(
-                    svg := BytesIO(), format="svg", metadata={"Date": None}
-                )
-                card["picture"] = _embedded(svg.getvalue())
+                sheet([volume], [""]).savefig(picture := BytesIO(), format="webp")
+                card["picture"] = _embedded(picture.getvalue(), "webp")
     return sorted(cards, key=lambda card: -card["reliability"])
 
 
-def _embedded(svg: bytes) -> str:
-    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+def _figure(svg: Path) -> str:
+    if svg.stat().st_size < HEAVY:
+        return _embedded(svg.read_bytes(), "svg+xml")
+    imsave(picture := BytesIO(), imread(svg.with_suffix(".png")), format="webp")
+    return _embedded(picture.getvalue(), "webp")
+
+
+def _embedded(picture: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{b64encode(picture).decode()}"

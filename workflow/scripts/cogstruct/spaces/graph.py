@@ -72,7 +72,7 @@ class Graph(Geometry):
         sd = float(np.mean(lengths)) / np.sqrt(2)
 
         def factor() -> sparse.csr_array:
-            knots = self.spaced(sd)
+            knots = self.spaced(0.7 * sd)
             bumps = self.bumps(knots, np.full(len(knots), sd)).T.tocsr()
             return sparse.csr_array(bumps / np.sqrt((bumps**2).sum(axis=1))[:, None])
 

@@ -74,7 +74,7 @@ rule permutation:
 
 
 rule brain_maps:
-    """Write topics, weights and significant voxels as NIfTI, with their peaks and loadings."""
+    """Write topics, weights and significant voxels as images, with their peaks and loadings."""
     input:
         study=out("work/study.npz"),
         refits=each("work/refits/{model}.npz", model=PLAN.models),

@@ -135,6 +135,8 @@ def _parser() -> argparse.ArgumentParser:
 
     naming = commands.add_parser("name", help="suggest from the literature what maps mean")
     naming.set_defaults(action=name)
-    naming.add_argument("maps", nargs="+", help="images in MNI space, or FILE[N] for one volume")
+    naming.add_argument(
+        "maps", nargs="+", help="volumes in MNI space or surface maps; FILE[N] for one"
+    )
     naming.add_argument("--top", type=_count, default=5, help="concepts to print for each map")
     return parser

@@ -22,10 +22,12 @@ def is_hemisphere(image: Any) -> bool:
     """FreeSurfer lays vertices along one axis; or, where NIfTI has no room, folds them."""
     if isinstance(image, nib.GiftiImage):
         return True
-    shape: Any = getattr(image, "shape", ())
-    if len(shape) < 3 or shape[1] != 1:
+    sides = sorted(getattr(image, "shape", ())[:3])
+    if len(sides) < 3 or sides[0] != 1:
         return False
-    return shape[0] > LONGEST_AXIS or (isinstance(image, nib.MGHImage) and shape[2] == 1)
+    return sides[2] > LONGEST_AXIS >= sides[1] or (
+        isinstance(image, nib.MGHImage) and sides[1] == 1
+    )
 
 
 def both_files(path: str) -> tuple[Path, Path]:

@@ -10,7 +10,7 @@ SLURM_OPTIONS ?=
 .PHONY: demo test lint literature bench bench-accuracy bench-scale check-conda check-slurm
 
 demo: $(VENV)
-	$(BIN)/snakemake --cores $(CORES)
+	@$(BIN)/cogstruct run --cores $(CORES)
 
 test: $(VENV)
 	$(BIN)/pytest --numprocesses $(CORES) --dist loadfile

@@ -1,4 +1,5 @@
 import os
+from itertools import product
 from pathlib import Path
 
 import nibabel as nib
@@ -137,6 +138,48 @@ def test_however_the_maps_are_stored_and_listed_they_give_the_same_rows(write, c
     assert_array_equal(load_maps(table, like=clean).values, clean.values)
 
 
+@pytest.mark.parametrize(
+    "name", ["{side}/{hand}_hand.gii", "{hand}_hand_{side}.mgh", "{side}/{hand}/z.mgh"]
+)
+def test_another_contrast_is_never_taken_for_the_other_hemisphere(name, tmp_path):
+    for i, (side, hand) in enumerate(product(["left", "right"], repeat=2)):
+        file = save_hemisphere(tmp_path / name.format(side=side, hand=hand), noise(i, N))
+    assert "does not say for sure which" in refusal(read_volume, file)[0]
+
+
+def test_only_hemispheres_are_joined(clean, tmp_path):
+    save_pair(tmp_path / "m", VALUES[0])
+    for i, hand in enumerate(["left", "right"]):
+        save_cifti(tmp_path / f"tap_{hand}.dscalar.nii", VALUES[1 + i], grayordinates(N, {}))
+    assert_array_equal(load_maps(sorted(tmp_path.iterdir()), like=clean).values, clean.values[:3])
+
+
+@pytest.mark.parametrize("right", [["shapes_L", "tools"], ["shapes_R", "faces_R"]])
+def test_hemispheres_whose_maps_are_in_other_places_are_refused(right, tmp_path):
+    left = save_hemisphere(tmp_path / "a.L.func.gii", VALUES[:2, :N], names=["faces_L", "shapes_L"])
+    save_hemisphere(tmp_path / "a.R.func.gii", VALUES[:2, N:], names=right)
+    assert "hold other maps" in refusal(read_volume, left, 0)[0]
+
+
+def test_a_cifti_mask_takes_only_its_own_structures(tmp_path):
+    axis = grayordinates()
+    file = save_cifti(tmp_path / "a.dscalar.nii", noise(0, (4, len(axis))), axis)
+    for part in (slice(N), slice(2 * N, None)):
+        mask = save_cifti(tmp_path / "mask.dscalar.nii", np.ones(len(axis[part])), axis[part])
+        maps = load_maps(file, 20, mask)
+        taken = maps.paint(np.ones(maps.values.shape[1])).get_fdata()[0]
+        assert taken.sum() == taken[part].sum() > 0.9 * len(axis[part])
+
+
+def test_a_parcel_of_both_sides_is_put_on_neither(tmp_path):
+    axis = grayordinates(N, {})
+    areas = parcels(axis, np.r_[np.arange(N) % 2, np.arange(N) % 2 * 2])
+    space = load_maps(save_cifti(tmp_path / "a.pscalar.nii", noise(0, (4, 3)), areas)).space
+    both, left = space.peaks(np.array([2.0, -1, 0]), 0.5, None)
+    assert (both["structure"], both["vertex"], both["x"]) == ("both_sides", None, 0)
+    assert (left["structure"], left["region"]) == ("cortex_left", "area 1")
+
+
 def test_volumes_called_left_and_right_stay_two_maps(tmp_path):
     names = [f"m{i}_{side}.nii" for i in range(3) for side in ("left", "right")]
     table = listed([save(tmp_path / name, toy_map(i)) for i, name in enumerate(names)])
@@ -227,7 +270,7 @@ def test_a_number_that_picks_another_class_by_its_name_is_refused(tmp_path):
 def test_a_cifti_file_needs_both_hemispheres_and_maps(tmp_path):
     axis = grayordinates(N, {})
     one_side = save_cifti(tmp_path / "a.dscalar.nii", VALUES[0, :N], axis[:N])
-    assert "has no right hemisphere" in refusal(read_volume, one_side)[0]
+    assert "has no data in its right hemisphere" in problems(listed([one_side]))
     nib.Cifti2Image(np.eye(3), (axis[:3], axis[:3])).to_filename(tmp_path / "a.dconn.nii")
     assert "CIFTI file of no maps" in refusal(read_volume, tmp_path / "a.dconn.nii")[0]
     whole = save_cifti(tmp_path / "b.dscalar.nii", VALUES[0], axis)
@@ -283,9 +326,10 @@ def test_a_given_mesh_in_mni_space_gets_a_medial_wall(clean, tmp_path):
     assert np.mean((maps.space.columns < 0) == walls()) > 0.97
 
 
-def test_a_name_that_says_another_mesh_is_believed(tmp_path):
+def test_a_name_that_says_another_mesh_is_believed(clean, tmp_path):
     table = listed([save_pair(tmp_path / f"m{i}_space-onavg", row) for i, row in enumerate(VALUES)])
     assert "its name says onavg" in problems(table)
+    assert "its name says onavg" in refusal(load_maps, table, like=clean)[0]
 
 
 @real

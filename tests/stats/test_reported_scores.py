@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score
 
+from cogstruct.stats.detail import Detail
 from cogstruct.stats.metrics import metrics_of, positive_class
 from cogstruct.stats.pairs import difference_maps, pair_table, roc_table
 from cogstruct.stats.predictions import as_written, prediction_rows
@@ -110,7 +111,7 @@ def test_a_difference_map_is_the_contrast_of_a_linear_model(confounded):
     design = design if confounded else replace(design, confounds=pd.DataFrame())
     view = View(design, feature_stack(values), np.arange(39))
     terms = np.c_[design.outcome == "control", np.vander(years, 3 if confounded else 1)]
-    found = difference_maps(view, seed=0)
+    found = difference_maps(Detail(view, None), seed=0)
     assert found.names == ["control − patient"]
     expected = np.linalg.lstsq(terms, view.take(view.rows))[0][0]
     np.testing.assert_allclose(found.maps["difference"][0], expected, atol=1e-4)

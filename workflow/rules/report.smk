@@ -48,6 +48,7 @@ rule report:
         figures=out("figures"),
     output:
         shown(out("report.html"), "page", "Report"),
+        findings=out("work/findings.txt"),
     log:
         out("logs/report.log"),
     conda:

@@ -77,6 +77,8 @@ rule brain_maps:
     """Write topics, weights and significant voxels as images, with their peaks and loadings."""
     input:
         study=out("work/study.npz"),
+        design=out("work/design.npz"),
+        stacks=out("work/stacks"),
         refits=each("work/refits/{model}.npz", model=PLAN.models),
         unfitted=out("work/unfitted_maps.npz"),
         ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),

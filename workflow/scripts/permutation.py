@@ -1,17 +1,21 @@
 from cogstruct import archive
-from cogstruct.data.stack import read_stacks
+from cogstruct.data.stack import read_detail, read_stacks
 from cogstruct.run.job import step
 from cogstruct.stats.associations import association_table
+from cogstruct.stats.detail import Detail
 from cogstruct.stats.evidence import fixed_view, weigh_evidence
 from cogstruct.stats.pairs import difference_maps
 from cogstruct.tables import write_table
 
 with step() as job:
     design, stacks = archive.load(job.input.design), read_stacks(job.input.stacks)
-    tests, significant = weigh_evidence(design, stacks, **job.params[0])
+    fine = read_detail(job.input.stacks)
+    tests, significant = weigh_evidence(design, stacks, fine=fine, **job.params[0])
     write_table(job.output.table, tests)
     found = [significant]
     if design.kind == "label":
-        found.append(difference_maps(fixed_view(design, stacks), job.params[0]["seed"]))
+        found.append(
+            difference_maps(Detail(fixed_view(design, stacks), fine), job.params[0]["seed"])
+        )
     archive.save(job.output.maps, found)
     write_table(job.output.associations, association_table(design))

@@ -9,6 +9,33 @@ from typing import Any
 import cogstruct
 from cogstruct.errors import InputError
 from cogstruct.run.job import plain_errors, tell
+from cogstruct.run.words import PROGRESS_BAR, for_snakemake, is_setting, wants_detail
+
+INPUT_KEYS = """label target subject columns ontology mask mesh atlas atlas_labels stat space
+    contrast only confounds split family center across study test folds zeros"""
+RUN_HELP = """\
+usage: cogstruct run maps=TABLE [KEY=VALUE ...] [--cores N]
+
+Finds the concepts and regions in a study, and writes results/NAME/report.html.
+
+  maps=TABLE      a row per map, with the columns image, subject, and label (a
+                  class) or target (a number); or a BIDS derivatives folder
+  label=COLUMN    the column to predict, if it has another name; or target=
+  confounds=A,B   columns to control for
+  ontology=FILE   the concepts that each label involves
+  mask=FILE       where to look; by default the whole brain
+  models=A,B      by default all; try models=concept,bsl,svm
+  outdir=FOLDER   where the results go
+  features=TABLE  in place of maps: values per parcel or component
+  dataset=demo    in place of maps: a simulated study (the default)
+
+  --cores N       by default all
+  -n              list the steps, and run none
+  --verbose       each step's detail, in place of the progress bar
+
+Snakemake's other flags work too: see `snakemake --help`. config.yaml lists
+every key. `cogstruct check` takes the same keys, and only audits the input.
+"""
 
 
 def main() -> None:
@@ -16,26 +43,33 @@ def main() -> None:
     parser = _parser()
     if sys.argv[1:2] == ["run"]:
         run(sys.argv[2:])
-    arguments = vars(parser.parse_args())
+    words = [word for word in sys.argv[1:] if word != "--config"]
+    settings = [word for word in words if words[0] == "check" and is_setting(word)]
+    arguments = vars(parser.parse_args([word for word in words if word not in settings]))
+    arguments |= dict(setting.split("=", 1) for setting in settings)
     with plain_errors():
         arguments.pop("action")(**arguments)
 
 
 def run(arguments: list[str]) -> None:
+    if {"-h", "--help"} & set(arguments):
+        print(RUN_HELP, end="")
+        sys.exit()
     package = Path(cogstruct.__file__).parent
     # The wheel carries the workflow inside the package; a checkout has it around the package.
     root = package / "pipeline" if (package / "pipeline").is_dir() else package.parents[2]
     snakefile = str(root / "Snakefile")
-    os.execv(
-        sys.executable, [sys.executable, "-m", "snakemake", "--snakefile", snakefile, *arguments]
-    )
+    command = [sys.executable, "-m", "snakemake", "--snakefile", snakefile]
+    if not wants_detail(arguments):
+        os.environ[PROGRESS_BAR] = "1"
+    os.execv(sys.executable, [*command, *for_snakemake(arguments)])
 
 
-def check(table: str, features: bool, **keys: Any) -> None:
+def check(table: str | None, of_features: bool, **keys: Any) -> None:
     from cogstruct.run.check import check_input
 
-    keys = {key: text for key, text in keys.items() if text}
-    for line in check_input(keys | {"features" if features else "maps": table}):
+    keys |= {"features" if of_features else "maps": table} if table else {}
+    for line in check_input({key: text for key, text in keys.items() if text}):
         print(line)
 
 
@@ -89,34 +123,21 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="cogstruct", description=cogstruct.__doc__)
     parser.add_argument("--version", action="version", version=cogstruct.__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    commands.add_parser("run", help="run the workflow; takes snakemake's arguments")
+    commands.add_parser("run", help="find the concepts and regions in a table of maps")
 
-    checking = commands.add_parser("check", help="audit the input, and fit nothing")
-    checking.set_defaults(action=check)
-    checking.add_argument("table", help="a maps table or a BIDS derivatives folder")
-    checking.add_argument("--features", action="store_true", help="the table holds features")
-    checking.add_argument("--folds", type=int, default=5, help="as the config key")
-    checking.add_argument("--zeros", choices=["auto", "missing", "value"], default="auto")
-    keys = (
-        "label",
-        "target",
-        "subject",
-        "columns",
-        "ontology",
-        "mask",
-        "mesh",
-        "atlas",
-        "atlas_labels",
-        "stat",
-        "space",
-        "contrast",
-        "only",
-        "confounds",
-        *("split", "family", "center", "across", "study"),
-        "test",
+    checking = commands.add_parser(
+        "check",
+        help="audit the input, and fit nothing",
+        usage="cogstruct check maps=TABLE [KEY=VALUE ...]",
+        description="Takes the settings of a run. Those about the input may also be --KEY VALUE.",
     )
-    for key in keys:
-        checking.add_argument(f"--{key.replace('_', '-')}", help="as the config key")
+    checking.set_defaults(action=check)
+    checking.add_argument("table", nargs="?", help="short for maps=TABLE")
+    checking.add_argument(
+        "--features", action="store_true", dest="of_features", help="the table holds features"
+    )
+    for key in INPUT_KEYS.split():
+        checking.add_argument(f"--{key.replace('_', '-')}", help=argparse.SUPPRESS)
 
     decoding = commands.add_parser("decode", help="apply a saved model to new maps")
     decoding.set_defaults(action=decode)

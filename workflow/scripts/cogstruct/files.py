@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.metadata import distribution
 from pathlib import Path
 
 
@@ -27,3 +28,8 @@ def _remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def shipped_by(package: str, file: str) -> Path:
+    """A data file of an installed package, which may take seconds to import."""
+    return Path(str(distribution(package).locate_file(file)))

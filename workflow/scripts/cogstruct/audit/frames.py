@@ -10,6 +10,7 @@ from nibabel.affines import apply_affine
 from cogstruct.audit.measures import Measures, Probes, brain_radius
 from cogstruct.audit.standard import Standard
 from cogstruct.data.images.base import MapFile, name_of
+from cogstruct.data.images.opening import open_maps
 from cogstruct.data.map_sets import MapFiles, SurfaceSet, VolumeSet
 from cogstruct.data.meshes import sites_of
 from cogstruct.data.source import Source
@@ -31,7 +32,8 @@ def frame_of(files: Sequence[MapFile], mask: Map | None, source: Source) -> "Vol
     layout = files[0].layout
     try:
         if kind and layout:
-            return Surfaces(sites_of(layout, source.mesh, (file.path for file in files)), mask)
+            sites = sites_of(layout, source.mesh, files[0].path)
+            return Surfaces(sites, _within(sites, mask, source.mask) if mask else sites.usable)
         if source.mesh:
             raise InputError(f"mesh is for surface maps, but {files[0].path} is a volume.")
         return Volumes(files, mask and as_volume(mask), layout)
@@ -64,11 +66,8 @@ class Volumes:
 
 
 class Surfaces:
-    def __init__(self, sites: Sites, mask: Map | None) -> None:
-        self.sites, self.within, self.conform = sites, sites.usable, sites.conform
-        if mask:
-            inside = mask.at(sites.points) if isinstance(mask, Volume) else sites.take(mask)
-            self.within = sites.usable & (inside > 0)
+    def __init__(self, sites: Sites, within: np.ndarray) -> None:
+        self.sites, self.within, self.conform = sites, within, sites.conform
         everywhere, core = (np.flatnonzero(each) for each in (sites.usable, self.within))
         self.probes = Probes(*(each[:: len(each) // N_SITES + 1] for each in (everywhere, core)))
         self.notes = [f"The maps lie on {sites.layout.mesh}."] * bool(sites.meshes)
@@ -79,6 +78,14 @@ class Surfaces:
 
     def map_set(self, maps: list[Measures], zeros: str, standard: Standard) -> MapFiles:
         return SurfaceSet(_sources(maps), zeros, self.sites, self.within)
+
+
+def _within(sites: Sites, mask: Map, source: Any) -> np.ndarray:
+    if not isinstance(mask, Volume):
+        return sites.take(mask) > 0
+    # A CIFTI file of voxels is read as a volume, but the cortex beside them is not meant.
+    meant = sites.axes == 3 if open_maps(source).layout else True
+    return sites.usable & meant & (mask.at(sites.points) > 0)
 
 
 def _sources(maps: list[Measures]) -> list[tuple[str, Any, int | None, float | None]]:

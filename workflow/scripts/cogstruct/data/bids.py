@@ -62,7 +62,7 @@ def list_folder(folder: Path, source: Source) -> Listing:
         maps = [one for one in maps if one[str(source.split)]] or maps
     try:
         maps = _one_contrast(maps, source.contrast)
-        maps = _one_format(maps, source.space, listing.notes)
+        maps = _one_format(maps, source, listing.notes)
         maps = _one_space(maps, source.space, listing.notes)
         maps = _one_statistic(maps, source.stat, listing.notes)
         maps = _one_level(maps, listing.notes)
@@ -141,8 +141,11 @@ def _one_contrast(maps: list[StatMap], contrast: str | None) -> list[StatMap]:
     return _having(maps, "contrast", contrast) if contrast else maps
 
 
-def _one_format(maps: list[StatMap], space: str | None, notes: list[str]) -> list[StatMap]:
-    offered = {one.format for one in (_having(maps, "space", space) if space else maps)}
+def _one_format(maps: list[StatMap], source: Source, notes: list[str]) -> list[StatMap]:
+    asked = _having(maps, "space", source.space) if source.space else maps
+    offered = {
+        one.format for one in (_having(asked, "stat", source.stat) if source.stat else asked)
+    }
     best = next(name for name in FORMATS if name in offered)
     chosen = [one for one in maps if one.format == best]
     if others := sorted({one.format for one in maps} - {best}):
@@ -227,7 +230,8 @@ def _check_versions(maps: list[StatMap]) -> None:
         f"{one.name} and {other.name} are two versions of one map. Give the folder of one "
         "analysis as maps=FOLDER, or list the maps in a table."
         for one in maps
-        if (other := first.setdefault((one.estimate, one["hemi"]), one)) is not one
+        if (other := first.setdefault((one.estimate, one.format != "volume" and one["hemi"]), one))
+        is not one
     ]:
         raise InputError(*twins)
 

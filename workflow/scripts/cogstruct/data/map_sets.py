@@ -19,7 +19,7 @@ from cogstruct.spaces.space import Space
 from cogstruct.spaces.surface.layout import Grayordinates, Layout
 from cogstruct.spaces.surface.sites import Sites
 from cogstruct.spaces.volume.flirt import find_flirt, run_flirt
-from cogstruct.spaces.volume.grid import Grid, common_grid, sizes_for_volume, usable_sizes
+from cogstruct.spaces.volume.grid import FINEST, Grid, common_grid, sizes_for_volume, usable_sizes
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.mask import search_regions
 from cogstruct.spaces.volume.regridding import Regridding
@@ -66,11 +66,14 @@ class MapFiles:
         voxel_sizes: Sequence[float] = (),
         exact_sizes: bool = False,
         resampler: str = "auto",
+        detail: bool = False,
         threads: int = 1,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
-        """Read each image once, and stream it to a file per size."""
-        spaces, rows_of, method = self._coarsening(voxel_size, voxel_sizes, exact_sizes, resampler)
+        """Read each image once, and stream it to a file per size. ``detail`` adds the input's."""
+        sizes = self._sizes(voxel_size, voxel_sizes, exact_sizes)
+        detail = detail and bool(sizes)
+        spaces, rows_of, method = self._coarsening(sizes, detail, resampler)
         n_maps, done = len(self.sources), count(1)
         kinds = ("values", "covered") if self.zeros == "missing" else ("values",)
         paths = [folder / f"{i}.{kind}" for kind in kinds for i in range(len(spaces))]
@@ -88,11 +91,13 @@ class MapFiles:
 
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(write_rows, np.array_split(np.arange(n_maps), threads)))
-        write_index(folder, spaces, n_maps, method)
+        write_index(folder, spaces, n_maps, method, detail)
 
-    def _coarsening(
-        self, only: float | None, sizes: Sequence[float], exact: bool, resampler: str
-    ) -> Coarsening:
+    def _sizes(self, only: float | None, sizes: Sequence[float], exact: bool) -> list[float]:
+        """Coarsest first. Parcels have none."""
+        raise NotImplementedError
+
+    def _coarsening(self, sizes: list[float], detail: bool, resampler: str) -> Coarsening:
         raise NotImplementedError
 
 
@@ -106,10 +111,13 @@ class VolumeSet(MapFiles):
     in_mni: bool
     layout: Layout | None  # where they came as CIFTI
 
-    def _coarsening(
-        self, only: float | None, sizes: Sequence[float], exact: bool, resampler: str
-    ) -> Coarsening:
-        mask, grids = Volume(*self.mask) if self.mask else None, self._grids(only, sizes, exact)
+    @property
+    def _native(self) -> Grid:
+        return common_grid((shape, np.array(affine)) for shape, affine in self.geometries)
+
+    def _coarsening(self, sizes: list[float], detail: bool, resampler: str) -> Coarsening:
+        mask, native = Volume(*self.mask) if self.mask else None, self._native
+        grids = [*map(native.at, sizes), *[native.no_finer_than(min(FINEST, *sizes))] * detail]
         regions, program = search_regions(mask, grids), find_flirt(resampler)
         regridding = Regridding(grids, mask, partial(run_flirt, program) if program else None)
 
@@ -125,18 +133,13 @@ class VolumeSet(MapFiles):
         ]
         return spaces, rows_of, "flirt" if program else "nilearn"
 
-    def _grids(self, only: float | None, sizes: Sequence[float], exact: bool) -> list[Grid]:
-        native = common_grid((shape, np.array(affine)) for shape, affine in self.geometries)
-        if only:
-            sizes = [only]
-        elif exact:
-            sizes = usable_sizes(sizes, native)
-        else:
-            volumes = [self.data_mm3 if self.zeros == "missing" else np.inf]
-            if self.mask:
-                volumes.append(float(self.mask[0].sum() * abs(np.linalg.det(self.mask[1]))))
-            sizes = sizes_for_volume(sizes, native, min(volumes))
-        return [native.at(size) for size in sizes]
+    def _sizes(self, only: float | None, sizes: Sequence[float], exact: bool) -> list[float]:
+        if only or exact:
+            return [only] if only else usable_sizes(sizes, self._native)
+        volumes = [self.data_mm3 if self.zeros == "missing" else np.inf]
+        if self.mask:
+            volumes.append(float(self.mask[0].sum() * abs(np.linalg.det(self.mask[1]))))
+        return sizes_for_volume(sizes, self._native, min(volumes))
 
 
 @record("surface set")
@@ -146,14 +149,14 @@ class SurfaceSet(MapFiles):
     sites: Sites
     within: np.ndarray  # the sites that may be taken
 
-    def _coarsening(
-        self, only: float | None, sizes: Sequence[float], exact: bool, resampler: str
-    ) -> Coarsening:
-        sites, within = self.sites, self.within
-        steps: Sequence[float | None] = [None]
-        if not sites.layout.parcels:
-            steps = [only] if only else sweep_sizes(sites, within, sizes, exact)
-        spaces = [Patches.of(sites, within, size, self.zeros) for size in steps]
+    def _sizes(self, only: float | None, sizes: Sequence[float], exact: bool) -> list[float]:
+        if self.sites.layout.parcels:
+            return []
+        return [only] if only else sweep_sizes(self.sites, self.within, sizes, exact)
+
+    def _coarsening(self, sizes: list[float], detail: bool, resampler: str) -> Coarsening:
+        sites, own = self.sites, [None] * (detail or not sizes)
+        spaces = [Patches.of(sites, self.within, size, self.zeros) for size in [*sizes, *own]]
 
         def rows_of(found: Grayordinates) -> list[np.ndarray]:
             held = sites.held(values := sites.take(found))

@@ -1,7 +1,7 @@
 """The mesh of a surface study: a template by its count of vertices, or the user's own."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import nibabel as nib
@@ -15,14 +15,11 @@ from cogstruct.spaces.surface.mesh import Mesh
 from cogstruct.spaces.surface.sites import SIDES, Sites
 from cogstruct.spaces.surface.templates import TEMPLATES, Meshes, in_mni, with_walls
 
-# Meshes with as many vertices as one of fsaverage's.
-LOOKALIKE = re.compile(r"(?<![a-z])(fs_?LR|onavg|civet)(?![a-z])", re.IGNORECASE)
 TEMPLATE_NAME = re.compile(r"fsaverage[567]?|fs_?lr([ _-]?32k)?", re.IGNORECASE)
 
 
-def sites_of(layout: Layout, mesh: Sequence[str] | None, names: Iterable[str]) -> Sites:
-    """``names`` are those of the maps' files, with the one that has this layout first."""
-    first, *_ = names = list(names)
+def sites_of(layout: Layout, mesh: Sequence[str] | None, first: str) -> Sites:
+    """``first`` is a file that has this layout."""
     if mesh and not TEMPLATE_NAME.fullmatch(mesh[0]):
         meshes = read_meshes(mesh)
         if (sizes := tuple(len(each.points) for each in meshes)) != layout.sizes:
@@ -42,12 +39,6 @@ def sites_of(layout: Layout, mesh: Sequence[str] | None, names: Iterable[str]) -
         )
     if mesh and not _plain(layout.mesh).startswith(_plain(mesh[0])):
         raise InputError(f"mesh is {mesh[0]}, but {first} is {layout.kind}. Leave mesh out.")
-    for name in names if layout.mesh.startswith("fsaverage") else ():
-        if (other := LOOKALIKE.search(file := Path(name).name)) and "fsaverage" not in file:
-            raise InputError(
-                f"{name} has as many vertices as {layout.mesh}, but its name says {other[1]}. Give "
-                "its midthickness surface as mesh=FILE."
-            )
     return Sites(layout)
 
 

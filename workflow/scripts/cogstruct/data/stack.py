@@ -10,6 +10,7 @@ from cogstruct import archive
 from cogstruct.errors import InputError
 from cogstruct.spaces import kinds  # noqa: F401 (an index may hold any)
 from cogstruct.spaces.space import Space
+from cogstruct.spaces.volume.mask import column_blocks
 
 NO_VOXELS = InputError(
     "No voxel of the brain (or of the mask) is covered by nearly all maps and varies among them. "
@@ -26,7 +27,8 @@ class Stack:
 
     def usable(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The columns to learn from, judged on ``rows`` alone, which fall into ``groups``."""
-        varies = np.ptp(self.values[rows], axis=0) > 0
+        parts = column_blocks(self.values.shape)
+        varies = np.concatenate([np.ptp(self.values[rows, part], axis=0) > 0 for part in parts])
         if self.covered is None:
             return varies
         return varies & self.space.shared(self.covered[rows], groups)
@@ -35,15 +37,38 @@ class Stack:
         return np.compress(columns, np.asarray(self.values[rows]), axis=1)
 
 
-def write_index(folder: Path, spaces: Sequence[Space], n_maps: int, resampler: str | None) -> None:
-    """Space i has the files ``i.values`` (float32) and perhaps ``i.covered`` (bytes)."""
+def write_index(
+    folder: Path, spaces: Sequence[Space], n_maps: int, resampler: str | None, detail: bool = False
+) -> None:
+    """Space i has the files ``i.values`` (float32) and perhaps ``i.covered`` (bytes).
+
+    With ``detail``, the last is at the input's own resolution, and is no part of the sweep.
+    """
     archive.save(
-        folder / "index.npz", {"spaces": list(spaces), "n_maps": n_maps, "resampler": resampler}
+        folder / "index.npz",
+        {
+            "spaces": list(spaces),
+            "n_maps": n_maps,
+            "resampler": resampler,
+            "n_sizes": len(spaces) - detail,
+        },
     )
 
 
 def read_stacks(folder: str | Path) -> list[Stack]:
     """Memory-mapped, coarsest first. A size at which the region vanishes is left out."""
+    if not (stacks := _mapped(folder, slice(archive.load(Path(folder, "index.npz"), "n_sizes")))):
+        raise NO_VOXELS
+    return stacks
+
+
+def read_detail(folder: str | Path) -> Stack | None:
+    """At the input's own resolution. Features and parcels have no other."""
+    last = slice(archive.load(Path(folder, "index.npz"), "n_sizes"), None)
+    return next(iter(_mapped(folder, last)), None)
+
+
+def _mapped(folder: str | Path, which: slice) -> list[Stack]:
     index = archive.load(Path(folder, "index.npz"))
 
     def mapped(name: str, dtype: type) -> np.ndarray | None:
@@ -52,14 +77,11 @@ def read_stacks(folder: str | Path) -> list[Stack]:
             return None
         return np.memmap(path, dtype, mode="r").reshape(index["n_maps"], -1)
 
-    stacks = [
+    return [
         Stack(values, space, mapped(f"{i}.covered", np.uint8))
-        for i, space in enumerate(index["spaces"])
+        for i, space in list(enumerate(index["spaces"]))[which]
         if (values := mapped(f"{i}.values", np.float32)) is not None
     ]
-    if not stacks:
-        raise NO_VOXELS
-    return stacks
 
 
 def resampler_used(folder: str | Path) -> str | None:

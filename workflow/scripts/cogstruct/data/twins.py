@@ -1,7 +1,6 @@
 """A listing that names both hemispheres of a map has one entry for the two."""
 
 from collections import defaultdict
-from pathlib import Path
 
 from cogstruct.data.images.names import hemispheres
 from cogstruct.data.listing import Entry, Listing
@@ -18,7 +17,7 @@ def join_hemispheres(listing: Listing) -> None:
     alike = []
     for first, second in pairs:
         if _facts(first) == _facts(second):
-            alike.append(second)
+            alike += [second] if _is_surface(str(second.path)) else []
         elif str(first.path).endswith(".gii"):
             listing.problems.append(
                 second.problem(
@@ -26,7 +25,7 @@ def join_hemispheres(listing: Listing) -> None:
                     "differ. Make them agree, or list one of the two."
                 )
             )
-    if not alike or not _is_surface(alike[0].path):
+    if not alike:
         return
     gone = {entry.row for entry in alike}
     rows = [entry.row for entry in listing.entries if entry.row not in gone]
@@ -43,14 +42,14 @@ def _facts(entry: Entry) -> tuple[object, ...]:
     return subject, entry.outcome, entry.task, entry.dof, entry.confounds, entry.factors
 
 
-def _is_surface(path: Path | None) -> bool:
+def _is_surface(path: str) -> bool:
     """Volumes too may be called left and right. Only their header tells."""
-    if str(path).endswith(".gii"):
-        return True
+    if path.endswith((".gii", "scalar.nii", "series.nii")):
+        return path.endswith(".gii")
     from cogstruct.data.images.base import load  # a Snakefile is read without nibabel
     from cogstruct.data.images.hemispheres import is_hemisphere
 
     try:
-        return is_hemisphere(load(str(path)))
+        return is_hemisphere(load(path))
     except InputError:  # the audit will say so
         return False

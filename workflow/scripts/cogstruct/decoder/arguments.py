@@ -84,8 +84,14 @@ def source_of(
 
 def as_names(paths: Any) -> list[str] | None:
     """One path, several, or several in one text."""
+    if paths is None:
+        return None
     listed = [paths] if isinstance(paths, PathLike) else split_list(paths)
-    return None if paths is None else list(map(str, listed))
+    if not np.iterable(listed):
+        raise InputError(
+            f"mesh is a {type(paths).__name__}. Give its files; or, for a template, none."
+        )
+    return list(map(str, listed))
 
 
 def _check_alignment(n_maps: int, X: Any, **given: Any) -> None:

@@ -172,7 +172,11 @@ class Decoder(BaseEstimator):
 
     def score(self, X: Any, y: Any, groups: Any = None) -> float:
         """Accuracy, or R² for a target."""
-        predicted = self.predict(X, groups)
+        if len(predicted := self.predict(X, groups)) != len(y):
+            raise InputError(
+                f"There are {len(predicted)} maps, but y has {len(y)} values. Of a map in two "
+                "files, name only one hemisphere."
+            )
         return (r2_score if self._kind() == "target" else accuracy_score)(y, predicted)
 
     def save(self, path: str | Path) -> None:

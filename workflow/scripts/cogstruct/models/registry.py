@@ -15,6 +15,7 @@ class Model(NamedTuple):
     outcomes: tuple[str, ...]
     method: str = ""  # for the methods paragraph, where the title does not say enough
     prose: str = ""  # likewise, for the middle of a sentence
+    spelt: str = ""  # what the title's letters stand for
     parts: Mapping[str, bool] = NONE  # its section of the config, with the defaults
     baseline: bool = False
     sweep: Mapping[str, Any] | None = None  # its options where it chooses the voxel size
@@ -44,6 +45,7 @@ MODELS = {
         "topics.lda",
         LABEL,
         "latent Dirichlet allocation (Blei et al., 2003) with a linear SVM",
+        spelt="latent Dirichlet allocation",
         topics=True,
         starts="topics.lda",
     ),
@@ -52,6 +54,7 @@ MODELS = {
         "topics.dlda",
         LABEL,
         "discriminative LDA (Shan and Banerjee, 2011)",
+        spelt="discriminative latent Dirichlet allocation",
         topics=True,
         starts="topics.lda",
     ),
@@ -60,6 +63,7 @@ MODELS = {
         "topics.mmnb",
         LABEL,
         "fast mixed-membership naive Bayes (Shan and Banerjee, 2011) with a linear SVM",
+        spelt="mixed-membership naive Bayes",
         topics=True,
     ),
     "dmmnb": Model(
@@ -67,6 +71,7 @@ MODELS = {
         "topics.dmmnb",
         LABEL,
         "fast discriminative mixed-membership naive Bayes (Shan and Banerjee, 2011)",
+        spelt="discriminative mixed-membership naive Bayes",
         topics=True,
     ),
     "medlda": Model(
@@ -74,6 +79,7 @@ MODELS = {
         "topics.medlda",
         LABEL,
         "MedLDA (Zhu et al., 2009)",
+        spelt="max-margin latent Dirichlet allocation",
         topics=True,
         starts="topics.lda",
     ),
@@ -104,6 +110,8 @@ MODELS = {
         "bsl.candidates",
         LABEL + TARGET,
         "Bayesian structure learning (after Park et al., 2013), averaged over priors",
+        prose="Bayesian structure learning (BSL)",
+        spelt="Bayesian structure learning",
         parts={"smoothness": True, "sparsity": True},
         self_tuning=True,
         fine=True,
@@ -121,10 +129,11 @@ MODELS = {
     ),
     "logistic": Model("Logistic regression", "linear.logistic", LABEL, baseline=True, fine=True),
     "shrinkage_lda": Model(
-        "Shrinkage LDA",
+        "Shrinkage discriminant",
         "linear.shrinkage_lda",
         LABEL,
         "shrinkage linear discriminant analysis",
+        prose="the shrinkage discriminant",
         baseline=True,
         sweep={"scalings": ["maps+voxels"]},
         fine=True,

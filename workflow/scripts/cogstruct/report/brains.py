@@ -3,102 +3,88 @@
 from collections.abc import Sequence
 
 import numpy as np
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cogstruct.report.cortex import draw_cortex
-from cogstruct.report.glass import draw_glass
-from cogstruct.report.maps import Drawn, shown_maps
+from cogstruct.report import cortex, slices
+from cogstruct.report.maps import read_maps
+from cogstruct.report.panels import Panel, panel, panels
+from cogstruct.report.phrases import figures, reliability
 from cogstruct.report.results import Results, title
-from cogstruct.report.style import COLOUR_MAP, short
+from cogstruct.report.style import overlaid, short
 from cogstruct.spaces.volume.image import Volume
 
-WIDTH, HEIGHT = 545, 235  # of one map's views and its caption, in mm of brain
+DPI = 150  # at which a picture of scale 1 keeps its pixels
+# In those pixels, from the top of a panel.
+TOP, BOTTOM, HEIGHT, HEADING = 52, 52 + 2 * slices.SIDE, 342, 50
+CORTEX, SLICES, MARGIN = 2 * cortex.WIDTH, 3 * slices.SIDE, 15
 
 
 def map_sheet(results: Results, model: str, kind: str) -> Figure:
-    volumes = shown_maps(results, model, kind)
-    captions = [
-        short(_name(results, row), 36) + ("" if np.isnan(row["reliability"]) else _reliability(row))
-        for row in results.shown(model, kind).to_dict("records")
+    found = [
+        each._replace(caption=short(each.caption, 44) + reliability(each.row))
+        for each in panels(results, model, kind)
     ]
-    if kind == "significant":
-        heading = f"{results.units.title()} that vary with the outcome (family-wise p ≤ 0.05)"
-        return sheet(volumes, captions, heading, 0)
-    heading = f"{title(model)}: {results.kind_title(kind)} (descriptive)"
-    return sheet(volumes, captions, heading)
+    return sheet(found, results.heading(model, kind))
 
 
 def support(results: Results) -> Figure:
-    """The fewest voxels that hold 90% of each method's squared weights."""
-    supports, captions = [], []
+    return sheet(support_panels(results), "Where 90% of the squared weights lie (descriptive)")
+
+
+def support_panels(results: Results) -> list[Panel]:
+    """Of each model, the fewest voxels that hold 90% of its squared weights."""
+    found = []
     for model in results.models:
-        [weights] = shown_maps(results, model, results.weights_kind(model))
+        [weights] = read_maps(results, results.shown(model, results.weights_kind(model)))
         squares = np.sort(weights.data.ravel() ** 2)[::-1]
         last = np.searchsorted(np.cumsum(squares), 0.9 * squares.sum())
-        support = np.sign(weights.data) * (weights.data**2 >= squares[last])
-        supports.append(weights._replace(data=support))
+        kept = weights._replace(data=weights.data * (weights.data**2 >= squares[last]))
         if isinstance(weights, Volume):
             cells = f"voxels of {abs(weights.affine[0, 0]):.3g} mm"
         else:
             cells = "grayordinates" if len(weights.sites.layout.voxels) else "vertices"
-        captions.append(f"{title(model)}: {np.count_nonzero(support)} {cells}")
-    heading = f"Support: the {results.units} that hold 90% of the squared weights (descriptive)"
-    return sheet(supports, captions, heading, scale_bar=False)
+        caption = f"{title(model)}: {np.count_nonzero(kept.data):,} {cells}"
+        found.append(panel(results, kept, 0, 1)._replace(caption=caption))
+    return found
 
 
-def sheet(
-    maps: Sequence[Drawn],
-    captions: Sequence[str],
-    heading: str = "",
-    floor: float = 0.25,
-    scale_bar: bool = True,
-) -> Figure:
-    """Each map on its own scale. Values below ``floor`` times its largest are left out."""
-    columns = 1 if len(maps) == 1 else 2 if len(maps) <= 8 else 3
-    rows = -(-len(maps) // columns)
-    width = 5.0 if columns == 1 else 9.0
-    margin, height = (0.45 if heading else 0), width / columns * rows * HEIGHT / WIDTH
-    figure = Figure((width, height + 2 * margin))
-    axes = figure.add_axes((0, margin / (height + 2 * margin), 1, height / (height + 2 * margin)))
-    for index, (volume, caption) in enumerate(zip(maps, captions, strict=True)):
-        corner = np.array([index % columns * WIDTH, -(index // columns) * HEIGHT])
-        if isinstance(volume, Volume):
-            draw_glass(axes, volume, corner, floor)
-        else:
-            draw_cortex(axes, volume, corner, floor)
-        size = min(8, 125 * width / columns / max(len(caption), 1))  # so that it fits its column
-        x, y = corner + np.array([WIDTH / 2, HEIGHT - 28])
-        axes.text(x, y, caption, ha="center", fontsize=size)
-    axes.set(xlim=(0, columns * WIDTH), ylim=((1 - rows) * HEIGHT, HEIGHT), aspect="equal")
+def sheet(found: Sequence[Panel], heading: str) -> Figure:
+    """Each map on its own scale."""
+    columns = 1 if len(found) < 4 else 2 if len(found) <= 12 else 3
+    step = 2 * MARGIN + SLICES + CORTEX
+    width, height = columns * step, HEADING + -(-len(found) // columns) * HEIGHT
+    figure = Figure((width / DPI, height / DPI), dpi=DPI * len(found[0].slices) / (BOTTOM - TOP))
+    axes = figure.add_axes((0, 0, 1, 1))
+    for index, each in enumerate(found):
+        _draw(axes, each, index % columns * step + MARGIN, HEADING + index // columns * HEIGHT)
+    axes.text(width / 2, HEADING / 2, heading, ha="center", va="center", fontsize=9)
+    axes.set(xlim=(0, width), ylim=(height, 0))
     axes.set_axis_off()
-    if heading:
-        figure.suptitle(heading, y=1 - 0.15 / figure.get_figheight(), fontsize=10)
-        _key(figure, scale_bar, signed=any(volume.data.min() < 0 for volume in maps))
     return figure
 
 
-def _key(figure: Figure, scale_bar: bool, signed: bool) -> None:
-    inch = 1 / figure.get_figheight()
-    if not scale_bar:
-        figure.text(0.5, 0.2 * inch, "Red: positive. Blue: negative.", ha="center", fontsize=8)
-        return
-    axes = figure.add_axes((0.35, 0.3 * inch, 0.3, 0.08 * inch))
-    bar = figure.colorbar(
-        ScalarMappable(Normalize(-1, 1), COLOUR_MAP), axes, orientation="horizontal"
-    )
-    bar.set_ticks([-1, 0, 1], labels=["−peak", "0", "each map's peak"], fontsize=7)
-    axes.set_xlim(-1 if signed else 0, 1)
+def _draw(axes: Axes, found: Panel, x: float, y: float) -> None:
+    def picture(pixels: np.ndarray, left: float, width: float, top: float, bottom: float) -> None:
+        extent = x + left, x + left + width, y + bottom, y + top
+        axes.imshow(pixels, extent=extent, interpolation="none", aspect="auto")
 
+    def label(across: float, down: float, text: str, ha: str = "center", size: float = 6.5) -> None:
+        axes.text(x + across, y + down, text, ha=ha, va="center", size=size)
 
-def _name(results: Results, row: dict) -> str:
-    """A numbered topic is shown with the class that loads on it most."""
-    if row["kind"] != "topics" or row["name"] != f"topic {row['volume'] + 1}":
-        return row["name"]
-    classes = results.rows("loadings", model=row["model"], kind="class", volume=row["volume"])
-    return f"{row['name']}: {classes['name'][classes['loading'].idxmax()]}"
-
-
-def _reliability(row: dict) -> str:
-    return f"  (r = {row['reliability']:.2f}{'' if row['reliable'] else ', unreliable'})"
+    label(0, 18, found.caption, ha="left", size=8.5)
+    if found.cortex is not None:
+        picture(found.cortex, 0, CORTEX, TOP, BOTTOM)
+        label(6, TOP + 8, "L")
+        label(CORTEX - 6, TOP + 8, "R")
+    picture(found.slices, CORTEX, SLICES, TOP, BOTTOM)
+    for index, cut in enumerate(found.cuts):
+        label(CORTEX + (index % 3 + 0.5) * slices.SIDE, BOTTOM + 10 if index > 2 else TOP - 7, cut)
+    label(CORTEX + slices.SIDE + 10, TOP + 14, "L")
+    if found.peak:
+        shares = np.linspace(-1 if found.is_signed else 0, 1, 200)
+        bar = overlaid(np.full(200, 200), shares, found.floor)[None].astype(np.uint8)
+        picture(bar, 40, CORTEX - 80, BOTTOM + 6, BOTTOM + 18)
+        for share in dict.fromkeys([shares[0], 0, 1]):
+            at = 40 + (CORTEX - 80) * (share - shares[0]) / np.ptp(shares)
+            label(at, BOTTOM + 30, figures(share * found.peak))

@@ -1,19 +1,19 @@
-"""Each hemisphere from its side and from the midline; between them, the subcortex from above."""
+"""Each hemisphere from its side and, below that, from the midline."""
 
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
+from nibabel.affines import apply_affine
 
-from cogstruct.report.glass import VIEWS, draw_view
-from cogstruct.report.maps import OnCortex
-from cogstruct.report.style import GREY, colours
+from cogstruct.report.maps import Drawn, OnCortex
+from cogstruct.report.style import overlaid
 from cogstruct.spaces.graph import linked
 from cogstruct.spaces.surface.mesh import Mesh
+from cogstruct.spaces.surface.templates import template
 
-PIXELS = 200  # along a hemisphere
-SIZE = 140  # of a hemisphere, in the sheet's mm
+WIDTH, HEIGHT = 170, 115  # pixels of one view, at a scale of 1
+DEPTHS = (-1.5, 0, 1.5)  # mm from the middle of the cortex, at which a volume is read
 
 
 class Sight(NamedTuple):
@@ -22,48 +22,58 @@ class Sight(NamedTuple):
     ground: np.ndarray  # its grey, where there is no value
 
 
-def draw_cortex(axes: Axes, drawn: OnCortex, corner: np.ndarray, floor: float) -> None:
-    layout, peak = drawn.sites.layout, np.abs(drawn.data).max() or 1.0
-    offset = 185 if len(layout.voxels) else 80
-    sides = np.split(drawn.data / peak, np.cumsum(layout.sizes))
-    for mesh, shares, side in zip(drawn.sites.meshes, sides, (-1, 1), strict=False):
-        x, tints = corner[0] + 272 + side * offset, colours(shares, floor)
-        for eye, y in ((side, corner[1] + 150), (-side, corner[1] + 52)):
-            picture = _picture(_sight(mesh, eye), tints)
-            half = np.array([-0.5, 0.5])
-            extent = (*x + SIZE * half, *y + SIZE * half * len(picture) / PIXELS)
-            axes.imshow(picture, extent=extent, origin="lower", interpolation="none")
-        letter = "L" if side < 0 else "R"
-        axes.text(x + side * 76, corner[1] + 96, letter, ha="center", color=GREY, fontsize=7)
-    if len(layout.voxels):
-        draw_view(axes, layout.subcortex(drawn.data), VIEWS[1], corner, peak, floor)
-
-
-def _picture(sight: Sight, tints: np.ndarray) -> np.ndarray:
-    tint = tints[sight.vertices]
-    colour = np.where(tint[..., 3:] > 0, tint[..., :3], sight.ground[..., None])
-    # Few shades keep the page small.
-    shaded = colour * np.round(16 * sight.light)[..., None] / 16
-    return np.round(255 * np.dstack([shaded, sight.vertices >= 0])).astype(np.uint8)
+def cortex_picture(drawn: Drawn, peak: float, floor: float, scale: int) -> np.ndarray:
+    """A volume must be in MNI space."""
+    if isinstance(drawn, OnCortex):
+        meshes, sides = (
+            drawn.sites.meshes,
+            np.split(drawn.data, np.cumsum(drawn.sites.layout.sizes)),
+        )
+    else:
+        meshes, values = template(32492), np.append(drawn.data, 0)
+        found = values[_voxels_of_cortex(drawn.data.shape, drawn.affine.tobytes())]
+        sides = np.split(np.take_along_axis(found, abs(found).argmax(0)[None], 0)[0], 2)
+    columns = []
+    for mesh, values, side in zip(meshes, sides, (-1, 1), strict=False):
+        views = (_sight(mesh, eye, scale) for eye in (side, -side))
+        vertices, light, ground = map(np.vstack, zip(*views, strict=True))
+        shares = np.where(vertices >= 0, values[vertices] / peak, 0)
+        columns.append(overlaid(ground, shares, floor) * light[..., None])
+    return np.hstack(columns).astype(np.uint8)
 
 
 @lru_cache(maxsize=4)
-def _sight(mesh: Mesh, eye: int) -> Sight:
+def _voxels_of_cortex(shape: tuple[int, ...], affine: bytes) -> np.ndarray:
+    """Depths × vertices: an index into the flat volume, or -1."""
+    meshes, to_voxels = template(32492), np.linalg.inv(np.frombuffer(affine).reshape(4, 4))
+    normals = np.vstack([_normals(mesh.points, mesh.triangles) for mesh in meshes])
+    points = np.vstack([mesh.points for mesh in meshes]) + np.multiply.outer(DEPTHS, normals)
+    voxels = np.rint(apply_affine(to_voxels, points)).astype(int)
+    inside = ((voxels >= 0) & (voxels < shape)).all(axis=-1)
+    inside &= ~np.concatenate([mesh.wall for mesh in meshes])
+    return np.where(
+        inside, np.ravel_multi_index(tuple(np.moveaxis(voxels, -1, 0)), shape, "clip"), -1
+    )
+
+
+@lru_cache(maxsize=8)
+def _sight(mesh: Mesh, eye: int, scale: int) -> Sight:
     """From the left (-1) or the right (1). Points within each triangle fill a depth buffer."""
-    points = mesh.inflated[:, [1, 2, 0]] * [eye, 1, eye]
-    points = (points - points.min(axis=0)) * (PIXELS - 1) / np.ptp(points[:, 0])
-    corners = points[mesh.triangles]
-    steps = int(np.clip(1.5 * np.quantile(np.ptp(corners[..., :2], axis=1), 0.99), 2, 30))
+    points, size = mesh.inflated[:, [1, 2, 0]] * [eye, -1, eye], scale * np.array([WIDTH, HEIGHT])
+    points = points - (points.min(axis=0) + points.max(axis=0)) / 2
+    points *= 0.96 * min(size / np.ptp(points[:, :2], axis=0).clip(1e-6))
+    corners = points[mesh.triangles] + [*size / 2, 0]
+    steps = int(np.clip(1.5 * np.quantile(np.ptp(corners[..., :2], axis=1), 0.99), 2, 40))
     blends = np.array(
         [(i, j, steps - i - j) for i in range(steps + 1) for j in range(steps + 1 - i)]
     )
-    across, up, depth = (blends / steps @ corners).reshape(-1, 3).T
+    across, down, depth = (blends / steps @ corners).reshape(-1, 3).T
     order, owners = depth.argsort(), mesh.triangles[:, blends.argmax(axis=1)].ravel()
-    vertices = np.full((round(up.max()) + 1, PIXELS), -1)
-    vertices[up[order].round().astype(int), across[order].round().astype(int)] = owners[order]
-    normals = _normals(points, mesh.triangles)
-    ground = np.where(mesh.wall, 0.55, np.where(_is_sulcus(mesh), 0.76, 0.88))
-    return Sight(vertices, 0.72 + 0.28 * np.abs(normals[vertices, 2]), ground[vertices])
+    vertices = np.full(size[::-1], -1)
+    vertices[down[order].astype(int), across[order].astype(int)] = owners[order]
+    light = 0.7 + 0.3 * np.abs(_normals(points, mesh.triangles)[:, 2])
+    ground = np.where(mesh.wall, 130, np.where(_is_sulcus(mesh), 175, 210))
+    return Sight(vertices, np.append(light, 1)[vertices], np.append(ground, 255)[vertices])
 
 
 def _normals(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
@@ -73,6 +83,7 @@ def _normals(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     return normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12)
 
 
+@lru_cache(maxsize=2)
 def _is_sulcus(mesh: Mesh) -> np.ndarray:
     """Where smoothing the surface moves it outwards."""
     joined = linked(mesh.pairs, np.ones(mesh.pairs.shape[1]), len(mesh.points))

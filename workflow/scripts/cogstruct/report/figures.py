@@ -25,11 +25,11 @@ def catalogue(results: Results) -> dict[str, Drawing]:
     if results.paints:
         for model, kind in results.map_kinds():
             drawings[f"{kind}_{model}"] = partial(brains.map_sheet, model=model, kind=kind)
-    if results.resampled and not results.classifies:
+    if results.has_support:
         drawings["support"] = brains.support
     if results.classifies:
         drawings["roc"] = charts.roc
-    if results.topic_models:
+    if len(results.by_topics().query("n_topics != 'selected'")["n_topics"].unique()) > 1:
         drawings["topic_count"] = charts.topic_count
     if "ontology" in results.tables:
         drawings["ontology"] = charts.ontology

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cogstruct.models.registry import MODELS
 from cogstruct.report import design_findings
-from cogstruct.report.phrases import compared, in_prose, listed, named, number, score
+from cogstruct.report.phrases import capital, compared, in_prose, listed, named, number, score
 from cogstruct.report.results import Results, title
 from cogstruct.stats.metrics import BY_TOPICS
 
@@ -18,20 +18,23 @@ def has_signal(results: Results) -> bool:
     return bool(results.tables["permutation"]["p_value"].min() <= ALPHA)
 
 
-def findings(results: Results) -> list[str]:
+def opening(results: Results) -> list[str]:
+    """How well the outcome is predicted, and against what."""
     best = results.best()
     tests = results.tables["permutation"].sort_values("p_value").to_dict("records")
     verdicts = [_verdict(results, test, best["low"] > best["chance"]) for test in tests]
     lead = " ".join([_best(results, best), *design_findings.qualifications(results)])
     if has_signal(results):
-        opening = [lead, *verdicts, *_despite(best)]
-    else:
-        opening = [" ".join([*verdicts, _advice(best)]), lead]
+        return [lead, *verdicts, *_despite(best), *_others(results, best)]
+    return [" ".join([*verdicts, _advice(best)]), lead, *_others(results, best)]
+
+
+def findings(results: Results) -> list[str]:
+    best = results.best()
     return [
-        *opening,
+        *opening(results),
         *design_findings.of_design(results),
         *design_findings.of_scores(results),
-        *_others(results, best),
         *_volume(results, best),
         *_topics(results),
         *_regions(results),
@@ -45,7 +48,7 @@ def findings(results: Results) -> list[str]:
 def _best(results: Results, best: Any) -> str:
     maps = results.scored_on
     rank = f"The best of {len(results.models)} models, {in_prose(best['model'])},"
-    subject = rank if len(results.models) > 1 else title(best["model"])
+    subject = rank if len(results.models) > 1 else capital(in_prose(best["model"]))
     chance = f"; chance is {best['chance']:.1%}" if results.classifies else ""
     return f"{subject} reached {score(best)} on {maps}{chance}.{_against_baseline(results, best)}"
 
@@ -69,7 +72,7 @@ def _verdict(results: Results, test: Any, models_predict: bool) -> str:
         doubt = f", perhaps only through {listed(doubted[:3], 'or')}" if doubted else ""
         claim = "predict {} better than chance" if models_predict else "are related to {}"
         claim = claim.format(results.outcome) + doubt
-        return f"{where[0].upper()}{where[1:]}, the maps {claim}: {evidence}"
+        return f"{capital(where)}, the maps {claim}: {evidence}"
     if has_signal(results):
         return f"No effect was found {where}: {evidence}"
     return f"No evidence that the maps predict {results.outcome} {where}: {evidence}"
@@ -89,25 +92,21 @@ def _advice(best: Any) -> str:
             "The best model's interval does lie above chance: take that as a lead to confirm on"
             " new data."
         )
-    return "Do not interpret the topics and maps below."
+    return "Do not interpret the maps of this run."
 
 
 def _against_baseline(results: Results, row: Any) -> str:
     if "baseline" not in row or MODELS[row["model"]].baseline:
         return ""
-    rival = f"the best baseline, {in_prose(row['baseline'])}"
+    rival = f"the {'best ' * (len(results.baselines) > 1)}baseline, {in_prose(row['baseline'])}"
     return f" That is {compared(results, row, 'difference', rival)}."
 
 
 def _others(results: Results, best: Any) -> Iterator[str]:
-    roles = (results.featured(), "The best topic model, {},"), (results.region_model, "{}")
-    for model, role in roles:
+    for model in (results.featured(), results.region_model):
         if model and model != best["model"]:
-            row = results.headline().loc[model]
-            yield (
-                f"{role.format(in_prose(model))} reached"
-                f" {score(row)}.{_against_baseline(results, row)}"
-            )
+            row, name = results.headline().loc[model], capital(in_prose(model))
+            yield f"{name} reached {score(row)}.{_against_baseline(results, row)}"
 
 
 def _topics(results: Results) -> Iterator[str]:
@@ -193,10 +192,11 @@ def _ontology(results: Results) -> Iterator[str]:
     scores = results.tables["ontology"].set_index("model")
     models = scores[scores["reference"] == 0]
     best = models.loc[models["score"].idxmax()]
+    choice = ", the best of the models, not corrected for that choice" * (len(models) > 1)
     yield (
-        f"The topics that best match the ontology are those of {title(str(best.name))}, scoring "
+        f"The topics of {title(str(best.name))} match the ontology with a score of "
         f"{best['score']:.3f} against {best['shuffled']:.3f} for a shuffled ontology "
-        f"(p = {best['p_value']:.2g}, not corrected for the choice of model). Class indicators, "
+        f"(p = {best['p_value']:.2g}{choice}). Class indicators, "
         f"which use no brain data, score {scores.loc['class indicators', 'score']:.3f}."
     )
 

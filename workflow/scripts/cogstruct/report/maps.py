@@ -1,16 +1,23 @@
-"""A run's brain maps, read back from the files that its users get."""
+"""A run's brain maps, read back from the files that its users get; and what they are drawn on."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from nibabel.affines import from_matvec
+from scipy.ndimage import binary_fill_holes, find_objects
 
-from cogstruct.data.images.opening import open_maps
+from cogstruct.data.images.opening import open_maps, read_stored
 from cogstruct.data.meshes import sites_of
+from cogstruct.files import shipped_by
 from cogstruct.report.results import Results
-from cogstruct.spaces.surface.sites import Sites
+from cogstruct.spaces.surface.sites import Map, Sites, as_volume
 from cogstruct.spaces.volume.image import Volume
 
+MNI152 = "nilearn/datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
 _sites = lru_cache(maxsize=1)(sites_of)
 
 
@@ -22,15 +29,40 @@ class OnCortex(NamedTuple):
 Drawn = Volume | OnCortex
 
 
-def shown_maps(results: Results, model: str, kind: str) -> list[Drawn]:
-    rows, mesh = results.shown(model, kind), tuple(results.config.mesh or ())
+def read_maps(results: Results, rows: pd.DataFrame) -> Iterator[Drawn]:
+    """Of rows of maps.tsv that share a file, one at a time."""
     with open_maps(results.maps / rows["file"].iloc[0]) as file:
-        found = {i: file.placed(file.read_raw(i)) for i in sorted(rows["volume"])}
-    return [
-        one if isinstance(one, Volume) else OnCortex(one.data, _sites(one.layout, mesh, ("",)))
-        for one in map(found.__getitem__, rows["volume"])
-    ]
+        for volume in rows["volume"]:
+            yield _placed(file.placed(file.read_raw(volume)), results.config.mesh)
 
 
 def in_voxels(drawn: Drawn) -> Volume:
     return drawn if isinstance(drawn, Volume) else drawn.sites.in_voxels(drawn.data)
+
+
+def anatomy(results: Results) -> Volume:
+    """In greys, and 0 outside. Outside MNI space, the mask's outline stands in for it."""
+    mask = None if results.in_mni else min(results.maps.glob("mask[._]*"))
+    return _anatomy(mask, tuple(results.config.mesh or ()))
+
+
+def cropped(volume: Volume, margin: int = 0) -> Volume:
+    [box] = find_objects((volume.data != 0).astype(np.int8)) or [(slice(0, 1),) * 3]
+    corner = np.array([side.start for side in box]) - margin
+    return Volume(np.pad(volume.data[box], margin), volume.affine @ from_matvec(np.eye(3), corner))
+
+
+@lru_cache(maxsize=1)
+def _anatomy(mask: Path | None, mesh: tuple[str, ...]) -> Volume:
+    if mask:
+        data, affine = in_voxels(_placed(read_stored(mask), mesh))
+        return cropped(Volume(190.0 * (data != 0), affine), 2)
+    data, affine = as_volume(read_stored(shipped_by("nilearn", MNI152)))
+    data = 240 * data / data.max()
+    return cropped(Volume(data.clip(1) * binary_fill_holes(data > 60), affine), 2)
+
+
+def _placed(found: Map, mesh: list[str] | tuple[str, ...] | None) -> Drawn:
+    if isinstance(found, Volume):
+        return found
+    return OnCortex(found.data, _sites(found.layout, tuple(mesh or ()), ""))

@@ -1,13 +1,14 @@
 """A methods paragraph, written from the settings that ran, and its references."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from cogstruct.models.bsl.support import N_SHUFFLES
 from cogstruct.models.registry import MODELS
 from cogstruct.models.reliability import FEWEST, MARGIN, N_HALVINGS, RELIABLE
 from cogstruct.report.design_methods import design_methods
 from cogstruct.report.phrases import in_prose, listed
-from cogstruct.report.results import Results
+from cogstruct.report.results import SUMS, Results, plural
 
 REFERENCES = {
     "Blei et al., 2003": (
@@ -50,6 +51,10 @@ REFERENCES = {
     "Snoek et al., 2019": (
         "Snoek, Miletić and Scholte (2019). How to control for confounds in decoding analyses of"
         " neuroimaging data. NeuroImage 184, 741–760."
+    ),
+    "Tzourio-Mazoyer et al., 2002": (
+        "Tzourio-Mazoyer et al. (2002). Automated anatomical labeling of activations in SPM using"
+        " a macroscopic anatomical parcellation of the MNI MRI single-subject brain. NeuroImage."
     ),
     "Zhu et al., 2009": (
         "Zhu, Ahmed and Xing (2009). MedLDA: maximum margin supervised topic models for regression"
@@ -133,8 +138,8 @@ def _sizes(results: Results) -> Iterator[str]:
         chosen = listed(sorted(set(sizes["voxel_size"][sizes["fine_selected"] == 1])), "or")
         if fine and sizes["fine_score"].notna().any():
             yield (
-                f"For {listed(fine)}, it took the finest at which shrinkage LDA came within one"
-                f" standard error of its best ({chosen} mm)."
+                f"For {listed(fine)}, it took the finest at which a shrinkage discriminant came"
+                f" within one standard error of its best ({chosen} mm)."
             )
         elif fine and not results.classifies:
             yield f"For {listed(fine)}, it took the finest ({chosen} mm)."
@@ -153,11 +158,11 @@ def _models(results: Results) -> Iterator[str]:
         )
     if variational := [name for name in results.topic_models if not MODELS[name].own_counts]:
         tuned = results.tables["tuning"].set_index("model").loc[variational, "settings"]
-        penalty = f", and C from {listed(config.c_grid)}" if tuned.str.contains('"C"').any() else ""
+        penalty = f" and C {_among(config.c_grid)}" if tuned.str.contains('"C"').any() else ""
+        starts = f"kept the best bound of {config.restarts} starts"
         yield (
-            f"Variational fits kept the best bound of {config.restarts}"
-            f" start{'s' * (config.restarts > 1)}, with the number of topics chosen from"
-            f" {listed(config.n_topics)}{penalty}."
+            f"Variational fits {starts if config.restarts > 1 else 'had one start'}, with the"
+            f" number of topics {_among(config.n_topics)}{penalty}."
         )
     if results.concept_model:
         yield from _concept_parts(results, results.concept_model)
@@ -170,12 +175,17 @@ def _models(results: Results) -> Iterator[str]:
     if "volume_alone" in results.tables["scores"]:
         yield "Lesion volume, its root and its log predicted the outcome on the same folds."
     if baselines := [text for name, text in named.items() if MODELS[name].baseline]:
-        yield f"As baselines, {listed(baselines)} had scaling and penalty chosen in the same way."
+        role = "baselines" if baselines[1:] else "a baseline"
+        yield f"As {role}, {listed(baselines)} had scaling and penalty chosen on training maps."
+
+
+def _among(values: Any) -> str:
+    return f"{'chosen from' if len(values) > 1 else 'set to'} {listed(values)}"
 
 
 def _concept_parts(results: Results, model: str) -> Iterator[str]:
     if any(counts := results.rows("tuning", model=model)["n_topics"].unique()):
-        yield f"The concept model's number of topics was chosen from {listed(counts)}."
+        yield f"The concept model's number of topics was {_among(counts)}."
     else:
         yield (
             "The concept model kept the topics whose maps and loadings correlated at least"
@@ -189,14 +199,18 @@ def _concept_parts(results: Results, model: str) -> Iterator[str]:
     shapes = ("smoothness", "sparsity", "symmetry") if results.resampled else ("sparsity",)
     if tuned := [part for part in on if part in shapes]:
         yield (
-            f"The {listed(tuned)} of its topics had their strength chosen within the training"
-            f" {results.groups}."
+            f"The {listed(tuned)} of its topics could be from none to strong, as chosen within the"
+            f" training {results.groups}."
         )
     uses = {"named_topics": "to name topics", "concept_target": "as a target"}
     if results.has_ontology and (used := [uses[part] for part in on if part in uses]):
         yield f"It used the ontology {listed(used)}."
     if len(results.tables["names"]) and "concepts" in results.tables and "literature" in on:
         yield "Published peaks (Dockès et al., 2020) served as a prior on each concept's map."
+
+
+def _made(results: Results, kinds: Sequence[str]) -> str:
+    return listed(plural(kind) for kind in kinds if len(results.rows("maps", kind=kind)))
 
 
 def _statistics(results: Results) -> Iterator[str]:
@@ -218,10 +232,19 @@ def _statistics(results: Results) -> Iterator[str]:
         f"{shared} Reliability is the correlation between fits to two disjoint halves of the"
         f" {results.groups}, averaged over {N_HALVINGS} splits."
     )
+    if results.detail_size:
+        grid = "the input's vertices" if results.mesh else f"voxels of {results.detail_size:.3g} mm"
+        yield (
+            f"Significance was tested on {grid}, on which {_made(results, SUMS[:3])} were also"
+            " computed, as weighted sums of the maps. Their reliability is that on the models' own"
+            f" {results.units}."
+        )
+    if results.in_mni and not results.config.atlas and results.unit != "parcel":
+        yield "Peaks were named by the AAL atlas (Tzourio-Mazoyer et al., 2002)."
     if len(results.tables["names"]):
         yield (
-            "Names for topics and patterns were suggested by their likeness to concept maps"
-            " learned from the NeuroQuery corpus (Dockès et al., 2020)."
+            f"Names for {_made(results, SUMS[:2])} were suggested by their likeness to concept"
+            " maps learned from the NeuroQuery corpus (Dockès et al., 2020)."
         )
     if "patterns" in set(results.tables["maps"]["kind"]):
         yield "Decoder weights were also turned into activation patterns (Haufe et al., 2014)."

@@ -1,27 +1,28 @@
 """report.html: one page that needs no network."""
 
+import re
 from base64 import b64encode
+from functools import cache, partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from matplotlib.image import imread, imsave
+from matplotlib.image import imsave
 
 from cogstruct.models.registry import MODELS
-from cogstruct.report.brains import sheet
+from cogstruct.report import phrases, story
+from cogstruct.report.brains import support_panels
 from cogstruct.report.design_findings import uncontrolled
-from cogstruct.report.findings import findings, has_signal
-from cogstruct.report.maps import shown_maps
+from cogstruct.report.findings import findings, has_signal, opening
 from cogstruct.report.methods import methods
-from cogstruct.report.phrases import gap, in_prose, number, site
+from cogstruct.report.panels import Panel, panels
 from cogstruct.report.results import METRIC_TITLES, Results, title
-from cogstruct.report.style import STYLE
+from cogstruct.report.style import COLOUR_TABLE
 from cogstruct.report.viewer import viewer_data
 
-HEAVY = 100_000  # bytes of SVG, past which the page takes a figure's pixels
+PHRASES = ("number", "gap", "site", "place", "decimal", "figures", "counted", "reliability")
 
 
 def render(results: Results, figures: Path) -> str:
@@ -31,27 +32,41 @@ def render(results: Results, figures: Path) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters |= {
+    environment.filters |= {name: getattr(phrases, name) for name in PHRASES} | {
         "model": title,
-        "prose": in_prose,
+        "prose": phrases.in_prose,
         "metric": METRIC_TITLES.get,
-        "number": number,
-        "gap": gap,
-        "site": site,
+        "map_name": partial(phrases.map_name, results),
         "records": lambda table: table.to_dict("records"),
     }
+    viewer = viewer_data(results) if results.paints else None
+
+    @cache
+    def pictures(model: str, kind: str) -> list[Panel]:
+        is_drawn = results.paints and (model, kind) in results.map_kinds()
+        return list(map(_encoded, panels(results, model, kind))) if is_drawn else []
+
     environment.globals |= {
         "results": results,
-        "figures": {path.stem: _figure(path) for path in figures.glob("*.svg")},
+        "chart": partial(_chart, figures),
+        "panels": pictures,
+        "support": lambda: list(map(_encoded, support_panels(results))),
+        "viewable": _viewable(viewer),
+        "story": story,
         "MODELS": MODELS,
     }
     return environment.get_template("page.html").render(
+        opening=opening(results),
         findings=findings(results),
         has_signal=has_signal(results),
         uncontrolled=uncontrolled(results),
         cards=_cards(results),
         methods=methods(results),
-        viewer=viewer_data(results) if results.paints else None,
+        colours=[
+            f"rgb({r} {g} {b})"
+            for r, g, b in COLOUR_TABLE[[*range(0, 127, 18), *range(128, 255, 18)]]
+        ],
+        viewer=viewer,
     )
 
 
@@ -67,20 +82,32 @@ def _cards(results: Results) -> list[dict[str, Any]]:
             slight = loadings["loading"].between(-0.005 if kind == "class" else -np.inf, 0.005)
             card[kind] = loadings[~slight].to_dict("records")
         card["suggestions"] = results.suggestions(model, card["volume"])
-        card["peaks"] = results.rows("peaks", **topic).head(3).to_dict("records")
-    if results.paints:
-        with matplotlib.rc_context(STYLE):
-            for card, volume in zip(cards, shown_maps(results, model, "topics"), strict=True):
-                sheet([volume], [""]).savefig(picture := BytesIO(), format="webp")
-                card["picture"] = _embedded(picture.getvalue(), "webp")
+        peaks = results.peaks_of(card).sort_values("peak", key=abs, ascending=False, kind="stable")
+        card["peaks"] = peaks.head(6).to_dict("records")
     return sorted(cards, key=lambda card: -card["reliability"])
 
 
-def _figure(svg: Path) -> str:
-    if svg.stat().st_size < HEAVY:
-        return _embedded(svg.read_bytes(), "svg+xml")
-    imsave(picture := BytesIO(), imread(svg.with_suffix(".png")), format="webp")
-    return _embedded(picture.getvalue(), "webp")
+def _viewable(viewer: dict[str, Any] | None) -> set[str]:
+    groups = viewer["groups"] if viewer else []
+    return {f"{g['id']}/{i}" for g in groups for i, each in enumerate(g["maps"]) if "bytes" in each}
+
+
+def _chart(folder: Path, name: str) -> dict[str, Any] | None:
+    """With its width in points, below which its labels would shrink."""
+    if not (file := folder / f"{name}.svg").exists():
+        return None
+    width = re.search(rb'width="([\d.]+)pt"', svg := file.read_bytes())
+    assert width
+    return {"source": _embedded(svg, "svg+xml"), "width": round(float(width[1]))}
+
+
+def _encoded(panel: Panel) -> Any:
+    def webp(pixels: np.ndarray) -> Any:
+        imsave(picture := BytesIO(), pixels, format="webp", pil_kwargs={"quality": 70, "method": 2})
+        return _embedded(picture.getvalue(), "webp")
+
+    cortex = None if panel.cortex is None else webp(panel.cortex)
+    return panel._replace(cortex=cortex, slices=webp(panel.slices))
 
 
 def _embedded(picture: bytes, kind: str) -> str:

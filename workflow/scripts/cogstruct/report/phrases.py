@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cogstruct.models.registry import MODELS
-from cogstruct.report.results import METRIC_TITLES, Results, title
+from cogstruct.report.results import METRIC_TITLES, Results, plural, title
 from cogstruct.stats.metrics import BY_TOPICS
 
 SHARES = ("accuracy", "coverage", "sensitivity", "specificity", "forced_choice")
@@ -65,3 +65,47 @@ def site(row: Mapping[str, Any]) -> str:
     """Of a peak or a cluster of a surface study."""
     structure, vertex = str(row["structure"]).replace("_", " "), str(row["vertex"])
     return f"{structure}, vertex {float(vertex):.0f}" if vertex[:1].isdecimal() else structure
+
+
+def decimal(mm: float) -> str:
+    return f"{round(mm, 1) + 0:g}".replace("-", "−")
+
+
+def place(row: Mapping[str, Any]) -> str:
+    return f"({', '.join(decimal(row[axis]) for axis in 'xyz')})"
+
+
+def figures(value: float) -> str:
+    """Three significant ones."""
+    return f"{float(f'{value:.3g}') + 0:g}".replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else plural(noun)}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def reliability(row: Mapping[str, Any]) -> str:
+    """To follow the name of a row of maps.tsv."""
+    if row["reliability"] != row["reliability"]:
+        return ""
+    r = f"{row['reliability']:.2f}".replace("-", "−")
+    return f" (r = {r}{'' if row['reliable'] else ', unreliable'})"
+
+
+def map_name(results: Results, row: Mapping[str, Any], mirrored: bool = True) -> str:
+    """A numbered topic takes the class that loads on it most, and the literature's suggestion."""
+    name, model, kind, volume = (row[key] for key in ("name", "model", "kind", "volume"))
+    if mirrored and results.is_mirrored(kind):
+        other = results.rows("maps", model=model, kind=kind, volume=volume ^ 1)["name"].item()
+        is_spread = kind in ("weight_sd", "prior_variance")
+        return "Both classes" if is_spread else f"{name} (warm) against {other} (cool)"
+    if kind != "topics" or name != f"topic {volume + 1}":
+        return name
+    classes = results.rows("loadings", model=model, kind="class", volume=volume)
+    likely = (each for each in results.suggestions(model, volume)[:1] if not each["flags"])
+    like = "".join(f", like {each['concept']}" for each in likely)
+    return f"{name}: {classes['name'][classes['loading'].idxmax()]}{like}"

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,7 @@ import pandas as pd
 from cogstruct.config.workflow import Config
 from cogstruct.models.registry import MODELS
 from cogstruct.report.style import is_legible
-from cogstruct.stats.metrics import BY_TOPICS, MATCHED
+from cogstruct.stats.metrics import BY_TOPICS, MATCHED, positive_class
 from cogstruct.stats.pairs import pair_name
 from cogstruct.tables import read_table
 from cogstruct.validation.protocol import PROTOCOLS
@@ -41,8 +41,8 @@ KIND_TITLES = {
     "weight_sd": "posterior SD of the weights",
     "prior_variance": "prior variance of the clusters",
     "difference": "differences between class means",
-    "significant": "significant {units}",
 }
+SUMS = ("topics", "patterns", "difference", "significant")  # at the input's resolution
 SUGGESTED = 4
 SHOWN_PAIRS = 6
 NAMES = ("label", "truth", "predicted", "name", "first", "second")
@@ -67,6 +67,7 @@ class Results:
         self.name = Path(str(self.config.outdir)).resolve().name
         self.models: list[str] = self.config.models or []
         self.topic_models = [name for name in self.models if MODELS[name].topics]
+        self.baselines = [name for name in self.models if MODELS[name].baseline]
         self.region_model = next((name for name in self.models if MODELS[name].regions), None)
         self.concept_model = next((m for m in self.models if MODELS[m].uses_ontology), None)
         self.protocol = PROTOCOLS[self.config.protocol]
@@ -74,8 +75,15 @@ class Results:
         self.paints, self.unit = self.run["paints"], self.run["unit"]
         self.units, self.mesh = plural(self.unit), self.run["mesh"]
         self.resampled = self.run["resampler"] is not None
-        self.names_regions = bool(self.config.atlas) or self.unit == "parcel"
+        self.in_mni, self.detail_size = self.run["in_mni"], self.run["detail_size"]
+        self.names_regions = bool(self.in_mni or self.config.atlas or self.unit == "parcel")
+        self.coordinates = "approximate " * bool(self.mesh) + "MNI mm" if self.in_mni else "mm"
+        self.finest = "grayordinate" if self.mesh and self.detail_size else self.unit
         self.classifies = self.run["outcome"] == "label"
+        classes = sorted(set(self.tables["inputs"].get("label", ())))
+        self.n_classes, self.has_support = len(classes), self.resampled and not classes
+        self._positive = classes.index(positive_class(classes)) if len(classes) == 2 else 0
+        self._peaks = self.tables["peaks"].groupby(["model", "kind", "volume"]).indices
         column = self.run["column"]
         self.outcome = f"the {column}" if column.lower() in ("label", "target") else column
         unequal = self.classifies and self.tables["inputs"]["label"].value_counts().nunique() > 1
@@ -129,9 +137,15 @@ class Results:
         """For the best model, the hardest first."""
         return self.rows("pairs", model=self.best()["model"]).sort_values("accuracy", kind="stable")
 
+    def is_mirrored(self, kind: str) -> bool:
+        """One class's map says all that the other's does."""
+        return self.n_classes == 2 and kind not in ("topics", "difference")
+
     def shown(self, model: str, kind: str) -> pd.DataFrame:
-        """The rows of maps.tsv to draw: all, but only a few of the pairs' differences."""
+        """The rows of maps.tsv to draw: all, but one of two classes, and a few differences."""
         rows = self.rows("maps", model=model, kind=kind)
+        if self.is_mirrored(kind):
+            return rows[rows["volume"] % 2 == self._positive]
         if kind != "difference":
             return rows
         order = {name: rank for rank, name in enumerate(_names(self.hardest_pairs()))}
@@ -151,6 +165,7 @@ class Results:
             renamed = dict(zip(_names(pairs), _names(own), strict=True))
             numbered.tables["maps"] = numbered.tables["maps"].replace({"name": renamed})
         numbered.run = self.run | {"column": self.key.get(self.run["column"], self.run["column"])}
+        numbered.outcome = self.key.get(self.outcome, self.outcome)
         return numbered
 
     def rows(self, table: str, **equal: object) -> pd.DataFrame:
@@ -165,10 +180,25 @@ class Results:
         return rows.set_index("model", drop=False)
 
     def featured(self) -> str | None:
-        """The topic model that gets a card per topic: the most accurate."""
-        return (
-            str(self.headline()["value"][self.topic_models].idxmax()) if self.topic_models else None
-        )
+        """The topic model that gets a card per topic: the concept model, or else the best."""
+        if self.concept_model or not self.topic_models:
+            return self.concept_model
+        return str(self.headline()["value"][self.topic_models].idxmax())
+
+    def is_featured(self, model: str, kind: str) -> bool:
+        if model == self.region_model:
+            return kind == "weights"
+        return model in (self.featured(), "outcome", "pairs")
+
+    def peaks_of(self, row: Mapping[str, Any]) -> pd.DataFrame:
+        """Of a row of maps.tsv."""
+        found = self._peaks.get((row["model"], row["kind"], row["volume"]), [])
+        return self.tables["peaks"].iloc[found]
+
+    def clusters(self) -> pd.DataFrame:
+        """BSL's, each with the map of weights that it bears on."""
+        maps = self.rows("maps", model=self.region_model, kind="weights")
+        return self.tables["clusters"].astype({"name": str}).merge(maps, on="name")
 
     def by_topics(self, metric: str | None = None) -> pd.DataFrame:
         """The topic models' scores, without any remainder."""
@@ -195,18 +225,30 @@ class Results:
         return rows.head(SUGGESTED).to_dict("records")
 
     def kind_title(self, kind: str) -> str:
-        return KIND_TITLES.get(kind, kind.replace("_", " ")).format(
-            unit=self.unit, units=self.units
-        )
+        return KIND_TITLES.get(kind, kind.replace("_", " ")).format(unit=self.unit)
 
-    def map_kinds(self) -> list[tuple[str, str]]:
-        """Those to show."""
-        pairs = self.tables["maps"][["model", "kind"]].drop_duplicates()
-        return [
-            (model, kind)
-            for model, kind in pairs.itertuples(index=False)
-            if kind != "weights" or self.weights_kind(model) == kind
-        ]
+    def heading(self, model: str, kind: str) -> str:
+        if kind == "significant":
+            return f"Correlation with {self.outcome} (family-wise p ≤ 0.05)"
+        what = self.kind_title(kind)
+        return f"{title(what) if model == 'pairs' else f'{title(model)}: {what}'} (descriptive)"
+
+    def resolution(self, model: str, kind: str) -> str:
+        """To follow a heading."""
+        if not self.detail_size:
+            return ""
+        if kind in SUMS:
+            return "" if self.mesh else f", at {self.detail_size:.3g} mm"
+        return f", at {self.rows('fits', model=model, fold='all')['voxel_size'].item():g} mm"
+
+    def map_kinds(self, every: bool = False) -> list[tuple[str, str]]:
+        """Those to draw, or every one. The featured come first, and the long lists last."""
+        pairs = self.tables["maps"][["model", "kind"]].drop_duplicates().itertuples(index=False)
+        found = [(m, k) for m, k in pairs if every or k != "weights" or self.weights_kind(m) == k]
+        many_pairs = ["pairs"] * (self.n_classes > 5)
+        last = [*(m for m in self.topic_models if m != self.featured()), *many_pairs]
+        leading = [self.featured(), "outcome", self.region_model, "pairs"]
+        return sorted(found, key=lambda pair: (pair[0] in last, [*leading, pair[0]].index(pair[0])))
 
     def weights_kind(self, model: str) -> str:
         """Where voxels were scaled, the quiet ones would dominate a picture of plain weights."""

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, get_font
@@ -13,7 +12,18 @@ from matplotlib.font_manager import findfont, get_font
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
 MARKERS = "os^DvP*X<>ph"
 BLUE, GREY = COLOURS[0], "#666666"
-COLOUR_MAP = "RdBu_r"
+# For the levels -127 to 127 of a brain map: cool and warm, and lighter towards either peak.
+_STOPS = {
+    -127: (150, 255, 255),
+    -64: (0, 120, 255),
+    -1: (0, 0, 130),
+    1: (130, 0, 0),
+    64: (250, 60, 0),
+    127: (255, 245, 60),
+}
+COLOUR_TABLE = np.transpose(
+    [np.interp(range(-127, 128), [*_STOPS], part) for part in zip(*_STOPS.values(), strict=True)]
+).astype(np.uint8)
 STYLE: dict[Any, Any] = {
     "font.family": "DejaVu Sans",  # matplotlib ships it, so figures are the same anywhere
     "font.size": 9,
@@ -21,7 +31,6 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,
-    "savefig.dpi": 150,
     "svg.hashsalt": "cogstruct",
     "text.parse_math": False,  # a label with dollars is text
 }
@@ -55,11 +64,12 @@ def save(figure: Figure, stem: Path, simulated: bool) -> None:
     """As PNG and as SVG."""
     if simulated:
         figure.text(0.995, 0.003, "Simulated data", ha="right", va="bottom", fontsize=6)
-    figure.savefig(f"{stem}.png")
+    figure.savefig(f"{stem}.png", dpi=max(figure.dpi, 150), pil_kwargs={"compress_level": 3})
     figure.set_layout_engine("none")  # laid out already
     figure.savefig(f"{stem}.svg", metadata={"Date": None})
 
 
-def colours(shares: np.ndarray, floor: float) -> np.ndarray:
-    """RGBA for values as shares of their map's peak. Those up to ``floor`` are clear."""
-    return colormaps[COLOUR_MAP](np.ma.masked_where(np.abs(shares) <= floor, (shares + 1) / 2))
+def overlaid(greys: np.ndarray, shares: np.ndarray, floor: float) -> np.ndarray:
+    """RGB: the colours of values, as shares of their map's peak, where they pass ``floor``."""
+    colours = COLOUR_TABLE[np.rint(127 * shares.clip(-1, 1)).astype(int) + 127]
+    return np.where((np.abs(shares) > floor)[..., None], colours, greys[..., None])

@@ -5,38 +5,72 @@ from base64 import b64encode
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
-from cogstruct.report.glass import anatomy
-from cogstruct.report.maps import in_voxels, shown_maps
-from cogstruct.report.results import Results, title
+from cogstruct.data.atlas import atlas_for
+from cogstruct.report.maps import anatomy, cropped, in_voxels, read_maps
+from cogstruct.report.panels import FLOOR
+from cogstruct.report.phrases import map_name
+from cogstruct.report.results import Results
+from cogstruct.report.style import COLOUR_TABLE
+from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.resample import nearest, resample
 
-MAX_VOXELS = 40_000_000  # over all maps, so that a fine grid cannot make the page too large to open
+ROOM = 6_000_000  # characters for all maps, so that the page can be mailed
+CELLS = 96  # along the anatomy's longest side: 2 mm in MNI space
 
 
 def viewer_data(results: Results) -> dict[str, Any]:
-    leading = (results.featured(), results.region_model, "outcome")
-    kinds = sorted(results.map_kinds(), key=lambda pair: pair[0] not in leading)
-    groups: list[dict[str, Any]] = []
-    n_voxels = 0
-    for model, kind in kinds:
-        volumes = list(map(in_voxels, shown_maps(results, model, kind)))
-        data, affine = np.array([volume.data for volume in volumes]), volumes[0].affine
-        if groups and (n_voxels := n_voxels + data.size) > MAX_VOXELS:
-            continue
-        rows = results.shown(model, kind)
-        heading = f"{title(model)}: {results.kind_title(kind)} ({rows['status'].iloc[0]})"
-        groups.append({"title": heading, "names": list(rows["name"])} | _packed(data, affine))
-    return {"anatomy": _packed(anatomy().data[None], anatomy().affine), "groups": groups}
-
-
-def _packed(maps: np.ndarray, affine: np.ndarray) -> dict[str, Any]:
-    """Each map as signed bytes of its own peak, deflated."""
-    peaks = np.abs(maps).max(axis=(1, 2, 3), keepdims=True)
-    levels = np.round(127 * maps / np.where(peaks > 0, peaks, 1)).astype(np.int8)
+    """Every map is listed. Those that find no room, the least featured, have no values."""
+    whole, room, groups = anatomy(results), ROOM, []
+    grid = Grid(whole.data.shape, whole.affine)
+    grid = grid.at(np.max(grid.spacing * grid.shape) / CELLS)
+    for model, kind in results.map_kinds(every=True):
+        rows = results.rows("maps", model=model, kind=kind)
+        values, maps = read_maps(results, rows), []
+        for row in rows.to_dict("records"):
+            peaks = results.peaks_of(row)[[*"xyz", "peak", "region"]].to_numpy().tolist()
+            maps.append({"name": map_name(results, row, mirrored=False), "peaks": peaks})
+            if room > 0:
+                maps[-1] |= _levels(cropped(in_voxels(drawn := next(values))), drawn.data)
+                room -= len(maps[-1]["bytes"])
+        floor = 0 if kind == "significant" else FLOOR
+        heading, file = results.heading(model, kind), rows["file"].iloc[0]
+        groups.append(
+            {"id": f"{model}_{kind}", "title": heading, "file": file, "floor": floor, "maps": maps}
+        )
+    greys = resample(whole, grid, 0.0) * (nearest(whole, grid) > 0)
     return {
-        "shape": maps.shape[1:],
+        "anatomy": _packed(greys.astype(np.uint8), grid.affine),
+        "atlas": _regions(results, grid),
+        "colours": COLOUR_TABLE.tolist(),
+        "groups": groups,
+    }
+
+
+def _levels(volume: Volume, values: np.ndarray) -> dict[str, Any]:
+    """As signed bytes of the peak of ``values``."""
+    peak = float(np.abs(values).max())
+    levels = np.round(127 * volume.data / (peak or 1)).astype(np.int8)
+    return _packed(levels, volume.affine) | {"peak": peak, "signed": bool(values.min() < 0)}
+
+
+def _regions(results: Results, grid: Grid) -> dict[str, Any] | None:
+    config = results.config
+    if not (atlas := atlas_for(results.in_mni, config.atlas, config.atlas_labels)):
+        return None
+    regions = nearest(atlas.regions, grid).round().astype(int)
+    gaps, closest = distance_transform_edt(regions == 0, grid.spacing, return_indices=True)
+    numbers, places = np.unique_inverse(regions[*closest] * (gaps <= atlas.least_reach))
+    names = [atlas.names.get(number, f"region {number}") if number else "" for number in numbers]
+    return _packed(places.astype("<u2"), grid.affine) | {"names": names}
+
+
+def _packed(data: np.ndarray, affine: np.ndarray) -> dict[str, Any]:
+    return {
+        "shape": data.shape,
         "origin": affine[:3, 3].tolist(),
         "step": np.diag(affine)[:3].tolist(),
-        "peaks": peaks.ravel().tolist(),
-        "bytes": b64encode(zlib.compress(levels.tobytes())).decode(),
+        "bytes": b64encode(zlib.compress(data.tobytes())).decode(),
     }

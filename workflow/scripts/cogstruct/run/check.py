@@ -19,12 +19,9 @@ from cogstruct.validation.design_checks import checked
 
 def check_input(keys: dict[str, Any]) -> Iterator[str]:
     """``keys`` are those of the config, as they were typed."""
-    if "only" in keys:
-        try:
-            keys["only"] = yaml.load(keys["only"], yaml.BaseLoader)
-        except yaml.YAMLError:
-            raise InputError('Write --only as in "{label: [heat, warmth]}".') from None
-    config = Config.parse(keys, "option")
+    config = Config.parse({key: _parsed(key, text) for key, text in keys.items()}, "setting")
+    if config.dataset:
+        raise InputError("There is nothing to check. Give maps=TABLE or features=TABLE.")
     study = audit(Source(**config.source()))
     design = checked(Design.of(study).with_folds(config.folds, config.seed))
     yield from study.notes
@@ -53,3 +50,13 @@ def check_input(keys: dict[str, Any]) -> Iterator[str]:
         f"Ready to run: {len(rows)} maps of {rows['subject'].nunique()} subjects; "
         f"the column {study.column} holds {predicted}."
     )
+
+
+def _parsed(key: str, text: str) -> Any:
+    """Lists and sections are YAML, as in a run."""
+    if key != "only" and not text.startswith(("[", "{")):
+        return text
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except yaml.YAMLError:
+        raise InputError(f'{key} is unreadable. Write it as in "only={{label: [a, b]}}".') from None

@@ -1,7 +1,16 @@
 """Memory and time to ask a cluster for, from the size of the data."""
 
+from cogstruct.models.registry import MODELS
 from cogstruct.run.plan import Plan
 
+SLOW_STEPS = {
+    "permutation": 8,
+    "names": 12,
+    "brain_maps": 10,
+    "figures": 25,
+    "report": 15,
+    "all": 0,
+}
 BRAIN_MM3 = 2.2e6
 MAX_FEATURES = 2000
 BSL_MINUTES = 0.5  # per megabyte of maps: ten times what a refit and its halves take
@@ -36,3 +45,11 @@ def search_size(plan: Plan) -> float:
 
 def fit_minutes_per_megabyte(plan: Plan, model: str) -> float:
     return BSL_MINUTES if model in plan.having("regions") else search_size(plan)
+
+
+def share_of_time(rule: str, model: str | None) -> float:
+    """Roughly, beside the other jobs of a run. The progress bar learns the unit as it goes."""
+    samples = model in MODELS and MODELS[str(model)].regions
+    if rule == "refit":
+        return 25 if samples else 5
+    return 8 if samples else SLOW_STEPS.get(rule, 3)

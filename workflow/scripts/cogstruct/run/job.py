@@ -1,5 +1,6 @@
 """How a step talks: detail to its log, progress and problems to the terminal."""
 
+import os
 import sys
 import time
 import traceback
@@ -60,4 +61,5 @@ def progress(what: str) -> Callable[[int, int], None]:
 
 
 def tell(message: str) -> None:
-    print(message, file=sys.__stderr__, flush=True)
+    clear = "\r\x1b[K" * os.isatty(2)  # a progress bar may hold the line
+    print(clear + message, file=sys.__stderr__, flush=True)

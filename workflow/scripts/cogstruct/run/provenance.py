@@ -16,7 +16,12 @@ LIBRARIES = ("cogstruct", "numpy", "scipy", "pandas", "sklearn", "nibabel", "nil
 
 
 def provenance(
-    config: Config, study: Study, design: Design, space: Space, resampler: str | None
+    config: Config,
+    study: Study,
+    design: Design,
+    space: Space,
+    detail: Space | None,
+    resampler: str | None,
 ) -> dict[str, Any]:
     dataset = find_dataset(config.dataset) if config.dataset else None
     libraries = {name: import_module(name) for name in LIBRARIES}
@@ -40,6 +45,8 @@ def provenance(
         },
         "zeros": study.maps.zeros,
         "unit": space.unit,
+        "in_mni": bool(space.in_mni),
+        "detail_size": detail and detail.voxel_size,
         "mesh": space.mesh,
         "paints": space.paints,
         "notes": study.notes,

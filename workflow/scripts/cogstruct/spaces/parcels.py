@@ -13,14 +13,12 @@ from scipy.sparse import csr_array
 
 from cogstruct.archive import record
 from cogstruct.spaces.features import Features
-from cogstruct.spaces.partition import touching_clusters
+from cogstruct.spaces.partition import central, touching_clusters
 from cogstruct.spaces.space import Space
-from cogstruct.spaces.volume.grid import common_grid
+from cogstruct.spaces.volume.grid import FINEST, common_grid
 from cogstruct.spaces.volume.image import Volume, to_image
-from cogstruct.spaces.volume.peaks import Atlas
+from cogstruct.spaces.volume.peaks import Atlas, apart, coordinates
 from cogstruct.spaces.volume.resample import nearest
-
-FINEST = 2.0  # mm; at 1 mm, a hundred painted topics would take 3 GB
 
 
 @record("parcels")
@@ -74,21 +72,28 @@ class Parcels(Space):
     ) -> list[dict[str, Any]]:
         """A cluster is whole parcels that touch. Each is flat, so its peak is its central voxel."""
         sizes = np.bincount(self.columns.ravel(), minlength=len(values) + 1)[1:]
-        peaks = []
-        for members, top in touching_clusters(self._touching, values * (sizes > 0), threshold):
-            places = apply_affine(self.affine, np.argwhere(self.columns == top + 1))
-            centre = places[np.linalg.norm(places - places.mean(axis=0), axis=1).argmin()]
-            peaks.append(
-                dict(zip("xyz", centre.round(1), strict=True))
-                | {
-                    "peak": values[top],
-                    "volume_mm3": round(sizes[members].sum() * voxel_sizes(self.affine).prod()),
-                    "region": atlas.name_at(centre, 0)
-                    if atlas and atlas.names
-                    else self.names[top],
-                }
+        found = []
+        for members, tops in touching_clusters(self._touching, values * (sizes > 0), threshold):
+            mm3, centres = sizes[members].sum() * voxel_sizes(self.affine).prod(), self._centres
+            first, *others = (
+                coordinates(centres[top]) | {"peak": values[top], "region": self._name(top, atlas)}
+                for top in tops[apart(centres[tops], mm3)]
             )
-        return peaks
+            found.append(first | {"volume_mm3": round(mm3), "subpeaks": others})
+        return found
+
+    def _name(self, column: int, atlas: Atlas | None) -> str:
+        if atlas and atlas.names:
+            return atlas.name_at(self._centres[column], 0)
+        return self.names[column]
+
+    @cached_property
+    def _centres(self) -> np.ndarray:
+        voxels = np.argwhere(self.columns)
+        columns, parts = np.unique_inverse(self.columns[*voxels.T] - 1)
+        places, centres = apply_affine(self.affine, voxels), np.zeros((self.n_columns, 3))
+        centres[columns] = places[central(parts, places, np.ones(len(parts)))]
+        return centres
 
     @cached_property
     def _touching(self) -> csr_array:

@@ -36,15 +36,18 @@ def central(parts: np.ndarray, points: np.ndarray, weights: np.ndarray) -> np.nd
 
 def touching_clusters(
     edges: sparse.csr_array, values: np.ndarray, threshold: float
-) -> list[tuple[np.ndarray, int]]:
-    """Connected nodes of one sign beyond ``threshold``, and their peak. The highest comes first."""
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Connected nodes of one sign beyond ``threshold``, and their local peaks. Highest first."""
     found = []
     for sign in (1, -1):
         chosen = np.flatnonzero(sign * values > threshold)
-        count, groups = connected_components(edges[chosen][:, chosen], directed=False)
-        found += [chosen[groups == group] for group in range(count)]
-    peaks = [(members, int(members[abs(values[members]).argmax()])) for members in found]
-    return sorted(peaks, key=lambda cluster: -abs(values[cluster[1]]))
+        chosen = chosen[np.argsort(-sign * values[chosen], kind="stable")]
+        among = edges[chosen][:, chosen].tocoo()
+        count, groups = connected_components(among, directed=False)
+        is_top = np.ones(len(chosen), bool)
+        is_top[np.maximum(among.row, among.col)[among.row != among.col]] = False
+        found += [(chosen[groups == g], chosen[(groups == g) & is_top]) for g in range(count)]
+    return sorted(found, key=lambda cluster: -abs(values[cluster[1][0]]))
 
 
 def _nearest(edges: sparse.csr_array, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -15,11 +15,11 @@ from cogstruct.archive import record
 from cogstruct.spaces.graph import Graph
 from cogstruct.spaces.partition import central, partition, touching_clusters
 from cogstruct.spaces.space import Sampler, Space
-from cogstruct.spaces.surface.sites import SIDES, Map, OnSites, Sites
+from cogstruct.spaces.surface.sites import RIBBON, SIDES, Map, OnSites, Sites
 from cogstruct.spaces.volume.grid import TOO_FEW_VOXELS
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.mask import FULL, shared_columns
-from cogstruct.spaces.volume.peaks import Atlas
+from cogstruct.spaces.volume.peaks import Atlas, apart, coordinates
 
 FEW_PATCHES, MANY_PATCHES = 1000, 2500
 
@@ -58,7 +58,7 @@ class Patches(Space):
 
     @classmethod
     def of(cls, sites: Sites, within: np.ndarray, size: float | None, zeros: str) -> Self:
-        """With no ``size``, the file's parcels. Nothing here depends on any map's values."""
+        """With no ``size``, the file's own elements. Nothing here depends on any map's values."""
         edges = sites.edges[within][:, within]
         points, extents, axes = sites.points[within], sites.extents[within], sites.axes[within]
         if size is None:
@@ -150,23 +150,21 @@ class Patches(Space):
         self, values: np.ndarray, threshold: float, atlas: Atlas | None
     ) -> list[dict[str, Any]]:
         """A cluster is patches that touch. Each is flat, so its peak is its central site."""
-        area, volume = self._extents
-        return [
-            dict(zip("xyz", self.sites.points[self.centres[top]].round(1), strict=True))
-            | {
-                "peak": values[top],
-                "volume_mm3": round(volume[members].sum()),
-                "area_mm2": round(area[members].sum()),
-            }
-            | self._names(top, atlas)
-            for members, top in touching_clusters(self.graph.edges, values, threshold)
-        ]
+        points, found = self._points, []
+        for members, tops in touching_clusters(self.graph.edges, values, threshold):
+            area, volume = (round(each[members].sum()) for each in self._extents)
+            first, *others = (
+                coordinates(points[top]) | {"peak": values[top]} | self._names(top, atlas)
+                for top in tops[apart(points[tops], volume + 2 * RIBBON * area)]
+            )
+            found.append(first | {"volume_mm3": volume, "area_mm2": area, "subpeaks": others})
+        return found
 
     def place(
         self, centre: np.ndarray, covariance: np.ndarray, atlas: Atlas | None
     ) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
         """It is round, with its SD measured along the mesh."""
-        position = self.sites.points[self.centres[centre.item()]]
+        position = self._points[centre.item()]
         spread = covariance.item() * self.size**2 * np.eye(3)
         return position, spread, self._names(centre.item(), atlas)
 
@@ -174,14 +172,32 @@ class Patches(Space):
         site, layout = self.centres[column], self.sites.layout
         parcel = layout.parcels[layout.elements[site]] if layout.parcels else ""
         vertex = site - layout.sizes[0] * (site >= layout.sizes[0])
+        point = self.sites.points[site].copy()
+        if site < layout.n_vertices and self.in_mni:  # an atlas's midline may bend past a vertex
+            point[0] = np.copysign(max(abs(point[0]), 5), site - layout.sizes[0])
+        if self._is_bilateral[column]:
+            return {"region": parcel, "structure": "both_sides", "vertex": None}
         return {
-            "region": atlas.name_at(self.sites.points[site], 3) if atlas else parcel,
+            "region": parcel or (atlas.name_at(point, 3) if atlas else ""),
             "structure": str(layout.structures[site]),
             "vertex": int(vertex) if site < layout.n_vertices else None,
         }
 
     def _fill(self, maps: np.ndarray) -> np.ndarray:
         return np.insert(maps.astype(np.float32), 0, 0, axis=-1)[..., self.columns + 1]
+
+    @cached_property
+    def _is_bilateral(self) -> np.ndarray:
+        """As a network is. No one vertex stands for it."""
+        sizes = self.sites.layout.sizes
+        right = np.r_[np.repeat([0, 1], sizes), self.sites.layout.voxel_points[:, 0] > 0]
+        shares = self._averaging @ right
+        return (abs(shares - 0.5) < 0.45) & bool(self.sites.layout.parcels)
+
+    @cached_property
+    def _points(self) -> np.ndarray:
+        points = self.sites.points[self.centres]
+        return np.where(self._is_bilateral[:, None], points * [0, 1, 1], points)
 
     @cached_property
     def _extents(self) -> list[np.ndarray]:

@@ -8,21 +8,22 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.models.reliability import RELIABLE
-from cogstruct.spaces.volume.peaks import Atlas
+from cogstruct.spaces.volume.peaks import Atlas, coordinates
 from cogstruct.stats.map_set import MapSet
 
 DESCRIPTIVE_PEAKS = 8
 TRUST_COLUMNS = ["sign", "probability", "gain", "p_value", "supported", "stability"]
 PEAK_COLUMNS = ["model", "kind", "volume", "name", "status", *"xyz", "peak"]
+WHOLE_NUMBERS = ["vertex", "volume_mm3", "area_mm2"]
 
 
 def write_maps(folder: Path, map_sets: Sequence[MapSet]) -> None:
-    """The mask is the first set's. A model at another voxel size gets one of its own."""
-    masks = {"mask": (first := map_sets[0].space)}
+    """The mask is the last set's, as fine as any. Weights on another grid get one of their own."""
+    masks = {"mask": (fine := map_sets[-1].space)}
     for found in map_sets:
         for kind, maps in found.maps.items():
             found.space.write(maps, folder, f"{found.model}_{kind}", found.names)
-        if found.reliability and found.space.voxel_size != first.voxel_size:
+        if "weights" in found.maps and found.space.voxel_size != fine.voxel_size:
             masks[f"{found.model}_mask"] = found.space
     for stem, space in masks.items():
         if space.paints:
@@ -42,17 +43,25 @@ def index_table(map_sets: Sequence[MapSet]) -> pd.DataFrame:
 
 
 def peak_table(map_sets: Sequence[MapSet], atlas: Atlas | None) -> pd.DataFrame:
-    """Every significant cluster; of descriptive maps, the largest peaks above half the maximum."""
+    """Every significant cluster; of descriptive maps, the largest peaks above half the maximum.
+
+    Of two opposite maps, a cluster is listed under the one in which it is positive.
+    """
     rows = []
     for found, entry, values in _each_map(map_sets):
-        if entry["kind"] == "significant":
-            rows += [entry | peak for peak in found.space.peaks(values, 0, atlas)]
-        elif entry["kind"] in found.reliability:
-            peaks = found.space.peaks(values, np.abs(values).max() / 2, atlas)
-            rows += [entry | peak for peak in peaks[:DESCRIPTIVE_PEAKS]]
+        kind = entry["kind"]
+        if kind != "significant" and kind not in found.reliability:
+            continue
+        threshold = 0 if kind == "significant" else np.abs(values).max() / 2
+        if _has_opposite(found.maps[kind], entry["volume"]):
+            values = values.clip(0)
+        clusters = found.space.peaks(values, threshold, atlas)
+        for number, cluster in enumerate(clusters[: DESCRIPTIVE_PEAKS if threshold else None], 1):
+            for rank, peak in enumerate([cluster, *cluster["subpeaks"]]):
+                rows.append(entry | peak | {"cluster": number, "subpeak": rank})
     space = map_sets[0].space
     columns = [*PEAK_COLUMNS, *space.extent_columns, "region", *space.site_columns]
-    return _with_whole_vertices(pd.DataFrame(rows, columns=columns))
+    return _with_whole_numbers(pd.DataFrame(rows, columns=[*columns, "cluster", "subpeak"]))
 
 
 def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
@@ -65,7 +74,7 @@ def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
         rows.append(
             (
                 found.names[cluster.output],
-                *centre,
+                *coordinates(centre).values(),
                 *shape,
                 cluster.weight,
                 cluster.share,
@@ -77,12 +86,19 @@ def cluster_table(found: MapSet, atlas: Atlas | None) -> pd.DataFrame:
     shape_columns = ["sd_x", "sd_y", "sd_z", "cov_xy", "cov_xz", "cov_yz"]
     columns = ["name", *"xyz", *shape_columns, "weight", "share", "region", *TRUST_COLUMNS]
     table = pd.DataFrame(rows, columns=[*columns, *found.space.site_columns])
-    return _with_whole_vertices(table.astype({"supported": int}))
+    return _with_whole_numbers(table.astype({"supported": int}))
 
 
-def _with_whole_vertices(table: pd.DataFrame) -> pd.DataFrame:
-    """A voxel has none, and pandas would then write the others as 12.0."""
-    return table.astype(dict.fromkeys(table.columns.intersection(["vertex"]), "Int64"))
+def _with_whole_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """Where some rows have none, pandas would make floats of the others."""
+    return table.astype(dict.fromkeys(table.columns.intersection(WHOLE_NUMBERS), "Int64"))
+
+
+def _has_opposite(maps: np.ndarray, volume: int) -> bool:
+    """As the maps of two classes do, which lie side by side."""
+    if len(maps) % 2:
+        return False
+    return np.abs(maps[volume] + maps[volume ^ 1]).max() < 1e-3 * np.abs(maps[volume]).max()
 
 
 def _each_map(map_sets: Sequence[MapSet]) -> Iterator[tuple[MapSet, dict[str, Any], np.ndarray]]:

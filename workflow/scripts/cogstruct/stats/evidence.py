@@ -5,6 +5,7 @@ import pandas as pd
 
 from cogstruct.data.stack import Stack
 from cogstruct.models.folds import blind_splits
+from cogstruct.stats.detail import Detail
 from cogstruct.stats.effects import effects
 from cogstruct.stats.map_set import MapSet
 from cogstruct.stats.permutation import ALPHA, decoding_test, voxel_test
@@ -24,10 +25,10 @@ def fixed_view(design: Design, stacks: list[Stack]) -> View:
 
 
 def weigh_evidence(
-    design: Design, stacks: list[Stack], permutations: int, seed: int
+    design: Design, stacks: list[Stack], permutations: int, seed: int, fine: Stack | None = None
 ) -> tuple[pd.DataFrame, MapSet]:
-    """A test for each effect, and the significant voxels. Two effects share the 5%."""
-    view = fixed_view(design, stacks)
+    """A test for each effect, and the significant voxels of ``fine``. Two effects share the 5%."""
+    detail = Detail(view := fixed_view(design, stacks), fine)
     values, scaling = view.take(view.rows), "none" if view.space.is_sparse else "voxels"
     names, found = design.output_names, effects(design)
     tests, maps = [], []
@@ -37,7 +38,7 @@ def weigh_evidence(
         cases = effect.cases(values)
         folds = ((*split, cases) for split in blind_splits(effect.families, N_FOLDS, seed))
         test = decoding_test(folds, effect, orders, scaling)
-        r, p_values = voxel_test(cases, effect, orders)
+        r, p_values = voxel_test(detail.blocks, effect, orders)
         maps.append(np.where(len(found) * p_values <= ALPHA + 1e-12, r, 0))
         tests.append(
             {"effect": effect.name}
@@ -51,5 +52,5 @@ def weigh_evidence(
     if len(found) > 1:
         among = f"values of {design.roles['split']}" if design.has_few_people else "people"
         names = [f"{name}, {effect.name} {among}" for effect in found for name in names]
-    significant = MapSet("outcome", view.space, names, {"significant": np.vstack(maps)})
+    significant = MapSet("outcome", detail.space, names, {"significant": np.vstack(maps)})
     return pd.DataFrame(tests), significant

@@ -21,3 +21,6 @@ class MapSet:
     proportions: np.ndarray | None = None  # the study's maps × topics
     loadings: np.ndarray | None = None  # likewise
     embedding: np.ndarray | None = None  # the study's maps × 2
+    # By kind, as names × the study's maps: how much of each goes into a map that is their sum.
+    mixtures: dict[str, np.ndarray] = field(default_factory=dict)
+    strengths: dict[str, float] = field(default_factory=dict)  # with which such sums are denoised

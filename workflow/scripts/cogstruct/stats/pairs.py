@@ -8,6 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import roc_curve
 
 from cogstruct.models.reliability import N_HALVINGS, map_reliability
+from cogstruct.stats.detail import Detail
 from cogstruct.stats.intervals import Jackknife
 from cogstruct.stats.map_set import MapSet
 from cogstruct.stats.matching import even_weights
@@ -22,7 +23,6 @@ from cogstruct.stats.metrics import (
 )
 from cogstruct.stats.scores import estimate
 from cogstruct.validation.adjustment.confounds import Coding
-from cogstruct.validation.view import View
 
 MAX_VALUES = 10_000_000  # in all difference maps. Beyond, the most alike pairs are kept.
 COLUMNS = [
@@ -76,20 +76,24 @@ def roc_table(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def difference_maps(view: View, seed: int) -> MapSet:
+def difference_maps(detail: Detail, seed: int) -> MapSet:
     """The first class's mean less the second's, with the confounds and the study held fixed."""
+    view = detail.view
     design, values = view.design, view.take(view.rows)
     classes, table = design.output_names, view.adjustment.regressors(design.about(view.rows))
     terms = np.c_[design.outcome[:, None] == design.classes, Coding.of(table)(table)]
     pairs = _pairs(design.outcome, design.crossed("study"))
     firsts, seconds = np.searchsorted(classes, np.array(pairs)).T
 
+    def shares(rows: np.ndarray) -> np.ndarray:
+        return np.linalg.pinv(terms[rows], rtol=1e-7)[: len(classes)].astype("f4")
+
     def means(rows: np.ndarray) -> np.ndarray:
-        return np.linalg.pinv(terms[rows], rtol=1e-7)[: len(classes)].astype("f4") @ values[rows]
+        return shares(rows) @ values[rows]
 
     whole = means(view.rows)
     distances = squareform(pdist(whole))[firsts, seconds]
-    kept = np.sort(np.argsort(distances)[: max(MAX_VALUES // values.shape[1], 1)])
+    kept = np.sort(np.argsort(distances)[: max(MAX_VALUES // detail.space.n_columns, 1)])
 
     def differences(means: np.ndarray) -> np.ndarray:
         return means[firsts[kept]] - means[seconds[kept]]
@@ -98,7 +102,9 @@ def difference_maps(view: View, seed: int) -> MapSet:
     agreement = [map_reliability(*(differences(means(half)) for half in pair)) for pair in halves]
     names = [pair_name(*pairs[index]) for index in kept]
     maps, reliability = {"difference": differences(whole)}, {"difference": np.mean(agreement, 0)}
-    return MapSet("pairs", view.space, names, maps, reliability)
+    mixtures = {"difference": differences(shares(view.rows))}
+    found = MapSet("pairs", view.space, names, maps, reliability, mixtures=mixtures)
+    return detail.summed([found], as_learned=False)[0]
 
 
 def pair_name(first: str, second: str) -> str:

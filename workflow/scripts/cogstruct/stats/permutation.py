@@ -1,16 +1,18 @@
 """Permutation tests: do the maps predict the outcome at all, and which voxels vary with it?"""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from cogstruct.models.scaling import Scaler
+from cogstruct.spaces.volume.mask import column_blocks
 from cogstruct.stats.effects import BETWEEN, Effect
 from cogstruct.validation.adjustment.confounds import without
 
 RIDGE = 1.0  # fixed in advance, on maps scaled to a mean squared norm of 1
 ALPHA = 0.05
+HELD = 2**25  # values of shuffled outcomes at a time
 
 Fold = tuple[np.ndarray, np.ndarray, np.ndarray]  # training cases, test cases, and all values
 
@@ -40,19 +42,31 @@ def decoding_test(
 
 
 def voxel_test(
-    cases: np.ndarray, effect: Effect, orders: np.ndarray
+    blocks: Callable[[], Iterable[np.ndarray]], effect: Effect, orders: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each voxel's correlation with the target or with each class, and its p-value.
 
     p-values come from the largest correlation in each permutation, so they control the family-wise
-    error over all voxels, classes and both signs.
+    error over all voxels, classes and both signs. ``blocks`` gives the maps, part by part.
     """
-    values = _unit_columns(effect.residual(cases))
-    targets = _unit_columns(effect.varying()).astype(values.dtype)
-    observed = targets.T @ values
-    shuffled = (_unit_columns(without(effect.nuisance, targets[order])) for order in orders)
-    largest = np.sort([np.abs(each.T @ values).max() for each in shuffled])
-    return observed, 1 - np.searchsorted(largest, np.abs(observed) - 1e-6) / len(orders)
+    targets = _unit_columns(effect.varying()).astype(np.float32)
+
+    def voxels() -> Iterator[np.ndarray]:
+        for values in blocks():
+            yield _unit_columns(effect.residual(effect.cases(values))).astype(np.float32)
+
+    observed, largest = np.hstack([targets.T @ values for values in voxels()]), []
+    if targets.shape[1] == 2 and np.abs(targets.sum(axis=1)).max() < 1e-6:
+        targets = targets[:, :1]  # the other class's correlation is this one's, turned
+    for batch in np.array_split(orders, 1 + len(orders) * targets.size // HELD):
+        shuffled = np.vstack([_unit_columns(without(effect.nuisance, targets[o])).T for o in batch])
+        top = np.zeros(len(shuffled))
+        for values in voxels():
+            for part in column_blocks((len(shuffled), values.shape[1])):
+                found = shuffled @ values[:, part]
+                top = np.max([top, found.max(axis=1), -found.min(axis=1)], axis=0)
+        largest += list(top.reshape(len(batch), -1).max(axis=1))
+    return observed, 1 - np.searchsorted(np.sort(largest), np.abs(observed) - 1e-5) / len(orders)
 
 
 def _adjusted(values: np.ndarray, train: np.ndarray, effect: Effect) -> np.ndarray:

@@ -9,7 +9,7 @@ from cogstruct.audit.standard import Standard
 from cogstruct.data.stack import Stack
 from cogstruct.decoder import Decoder
 from cogstruct.models.classes import class_means
-from cogstruct.models.patterns import maps_of
+from cogstruct.models.patterns import maps_of, mixtures_of
 from cogstruct.models.reliability import N_HALVINGS, reliability, stability
 from cogstruct.models.training import Fit
 from cogstruct.stats.map_set import MapSet
@@ -47,6 +47,11 @@ def refit(
     reliabilities = reliability(maps, halves)
     clusters = [replace(c, stability=stability(c, clusters_in_halves)) for c in fit.clusters]
     found = MapSet(name, training.space, names, maps, reliabilities, clusters)
+    # Smoothing is left out: it would undo the detail that the sums are for.
+    strengths: dict[str, float] = {
+        k: fit.diagnostics[k] for k in ("symmetry", "sparsity") if k in fit.diagnostics
+    }
+    found = replace(found, mixtures=mixtures_of(fit, training.values), strengths=strengths)
     if decoder.topic_names_:
         values = tuning.view.take(tuning.view.rows)  # as the saved model reads them
         proportions = fit.predictor.proportions(values)

@@ -57,7 +57,7 @@ class MapFile:
 
     def placed(self, data: np.ndarray) -> Map:
         assert self.layout
-        return Grayordinates(data, self.layout)
+        return Grayordinates(data, self.layout, Path(self.path).name)
 
     def read(self, volume: int | None = None, dof: float | None = None) -> Any:
         data = self.cleaned(self.read_raw(volume))

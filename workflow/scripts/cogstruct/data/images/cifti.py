@@ -112,9 +112,6 @@ _layout = lru_cache(maxsize=8)(Layout.of_cifti)  # one for all the files that sh
 def _check(layout: Layout, path: str) -> None:
     if others := sorted(set(layout.axis.nvertices) - set(CORTEX)):
         raise InputError(f"{path} has the surface {some(others)}. Keep only cortex and voxels.")
-    if layout.n_vertices and 0 in layout.sizes:
-        side = "right" if layout.sizes[0] else "left"
-        raise InputError(f"{path} has no {side} hemisphere. Give a file with both.")
     if max(layout.n_vertices, np.prod(layout.axis.volume_shape or 0, dtype=float)) > MAX_SITES:
         raise InputError(
             f"{path} claims more than {MAX_SITES:,} vertices or voxels. Copy it again."

@@ -9,7 +9,7 @@ import numpy as np
 
 from cogstruct.data.images.base import MapFile, load
 from cogstruct.data.images.headers import INTENTS, Contents
-from cogstruct.data.images.names import hemispheres
+from cogstruct.data.images.names import ANY_MARK, hemispheres
 from cogstruct.errors import InputError
 from cogstruct.spaces.surface.layout import Layout
 from cogstruct.spaces.surface.sites import SIDES
@@ -33,8 +33,8 @@ def is_hemisphere(image: Any) -> bool:
 def both_files(path: str) -> tuple[Path, Path]:
     if not (pair := hemispheres(Path(path))):
         raise InputError(
-            f"{path} holds one hemisphere, and its name does not say which. Name the two files "
-            "alike, with hemi-L and hemi-R, .L. and .R., or lh and rh."
+            f"{path} holds one hemisphere, and its name does not say for sure which. Name the two "
+            "files alike, with hemi-L and hemi-R."
         )
     for side, file in zip(SIDES, pair, strict=True):
         if not file.exists():
@@ -63,8 +63,11 @@ class PairOfFiles(MapFile):
         for each, file, side in zip(images, self._pair, SIDES, strict=True):
             check_side(each, file, side)
         (n_left, self.n_volumes), (n_right, n_volumes) = map(_shape, images, self._pair)
-        self.contents, others = (_contents(each, self.n_volumes) for each in images)
-        if n_volumes != self.n_volumes or _is_reordered(self.contents, others):
+        self.contents, sides = (
+            _contents(image, n_volumes),
+            [_contents(i, n_volumes) for i in images],
+        )
+        if n_volumes != self.n_volumes or _is_reordered(*sides):
             raise InputError(
                 f"{self._pair[0]} and {self._pair[1]} hold other maps. Make them again."
             )
@@ -141,5 +144,10 @@ def _contents(image: Any, n_volumes: int) -> list[Contents]:
 
 def _is_reordered(left: list[Contents], right: list[Contents]) -> bool:
     """Their names may differ, as where they hold the hemisphere's."""
-    names = [[each.label for each in side] for side in (left, right)]
-    return names[0] != names[1] and sorted(names[0]) == sorted(names[1])
+    typed = [[each.label for each in side] for side in (left, right)]
+    bare = [[ANY_MARK.sub("", name) for name in side] for side in typed]
+    return any(
+        own != other and own in names[1]
+        for names in (typed, bare)
+        for own, other in zip(*names, strict=True)
+    )

@@ -10,19 +10,17 @@ SPM_FRAME = re.compile(r"(.*\.(?:nii|img|nii\.gz)),(\d+)")  # counts from 1
 AFNI_SELECTOR = re.compile(r"""(.+?)['"]?\[([^][]+)\]['"]?""")  # counts from 0, or is a label
 AFNI_DATASET = re.compile(r"(.*\+(?:orig|acpc|tlrc))(?:\.|\.HEAD|\.BRIK|\.BRIK\.gz)?")
 
-# The surest first: a contrast too may be called "left", or "lh" for the left hand.
-SIDE_MARKS = [
-    re.compile(mark, re.IGNORECASE)
+# Marks of a hemisphere in a file's name that mean nothing else, the surest first.
+SURE_MARKS = [
+    re.compile(mark + r"(?=[^/]*$)", re.IGNORECASE)
     for mark in (
         r"(?<=hemi-)(?:[lr]h?|left|right)(?![^\W_])",
-        r"(?<![^./])[lr](?=\.)",
+        r"(?<=[./])[lr](?=\.)",
         r"(?<=/)[lr]h(?=\.)",
-        r"(?<![^\W_])[lr]h(?![^\W_])",
-        r"(?<![^\W_])(?:left|right)(?![^\W_])",
-        r"(?<![^\W_])[lr](?![^\W_])",
     )
 ]
-SIDE_FOLDER = re.compile(r"(?<![^\W_])(?:[lr]h?|left|right)(?=/|$)", re.IGNORECASE)
+# A contrast too may be called "left", or "lh" for the left hand.
+ANY_MARK = re.compile(r"(?<![^\W_])(?:[lr]h?|left|right)(?![^\W_])", re.IGNORECASE)
 OTHER_SIDE = {"l": "r", "lh": "rh", "left": "right", "r": "l", "rh": "lh", "right": "left"}
 
 
@@ -40,20 +38,23 @@ def locate(folder: Path, typed: str) -> tuple[Path, int | str | None]:
 
 
 def hemispheres(path: Path) -> tuple[Path, Path] | None:
-    """The left and the right file, if the name or the folders just above it mark a side."""
+    """The left and the right file, if the name or the two folders above it leave no doubt."""
     parts = path.parts[bool(path.anchor) :]
     root, tail = Path(path.anchor, *parts[:-3]), "/" + "/".join(parts[-3:])
-    mark = next((mark for mark in SIDE_MARKS if mark.search(tail)), None)
-    if not mark:
+    sure = next(filter(None, (list(mark.finditer(tail)) for mark in SURE_MARKS)), [])
+    if not (marks := sure[-1:] or list(ANY_MARK.finditer(tail))):
         return None
-    *_, last = mark.finditer(tail)
-    once = tail[: last.start()] + _swapped(last) + tail[last.end() :]
-    # As in lh/lh.sig.mgh, or left/sub-01_hemi-L.func.gii.
-    folders, _, name = once.rpartition("/")
-    everywhere = (SIDE_FOLDER.sub(_swapped, folders), name)
-    twins = [root / once[1:], root / "/".join(everywhere)[1:]]
-    twin = next((twin for twin in twins if os.path.exists(twin)), twins[0])  # noqa: PTH110
-    return (path, twin) if last[0][0] in "lL" else (twin, path)
+    *others, twin = (tail[: m.start()] + _swapped(m) + tail[m.end() :] for m in marks)
+
+    def exists(tail: str) -> bool:
+        return os.path.exists(root / tail[1:])  # noqa: PTH110
+
+    if any(map(exists, others)):
+        return None
+    folders, _, name = twin.rpartition("/")
+    with_folders = f"{ANY_MARK.sub(_swapped, folders)}/{name}"  # as in lh/lh.sig.mgh
+    found = root / (with_folders if not exists(twin) and exists(with_folders) else twin)[1:]
+    return (path, found) if marks[-1][0][0] in "lL" else (found, path)
 
 
 def _swapped(side: re.Match[str]) -> str:

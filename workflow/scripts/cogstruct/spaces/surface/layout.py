@@ -40,7 +40,9 @@ class Layout:
     @classmethod
     def of_cifti(cls, mapping: str) -> Self:
         axis = _axis(mapping)
-        sizes = tuple(int(axis.nvertices.get(side, 0)) for side in CORTEX)
+        # A side that is absent, as from a mask of the other, has no data.
+        any_side = max(axis.nvertices.values(), default=0)
+        sizes = tuple(int(axis.nvertices.get(side, any_side)) for side in CORTEX)
         return cls("pscalar" if isinstance(axis, ParcelsAxis) else "dscalar", sizes, mapping)
 
     @property
@@ -167,6 +169,7 @@ class Grayordinates(NamedTuple):
 
     data: np.ndarray
     layout: Layout
+    name: str = ""  # of the file
 
 
 @lru_cache(maxsize=8)

@@ -1,5 +1,6 @@
 """Where a study's vertices and voxels lie, which are neighbours, and which maps belong there."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from cogstruct.spaces.volume.image import Volume
 
 THICKNESS = 2.5  # mm, for the volume of cortex that a vertex stands for
 RIBBON, VOXEL = 4.0, 3.0  # mm: how far a site reaches when it is drawn into voxels, and their size
+# Meshes with as many vertices as one of fsaverage's.
+LOOKALIKE = re.compile(r"(?<![a-z])(fs_?LR|onavg|civet)(?![a-z])", re.IGNORECASE)
 SIDES = ("left", "right")
 Map = Volume | Grayordinates
 
@@ -109,6 +112,12 @@ class Sites:
             raise Misfit(
                 f"is {found.layout.kind}, and the other maps do not have those parcels. Give all "
                 "on one parcellation, or on none."
+            )
+        other = "fsaverage" not in found.name and LOOKALIKE.search(found.name)
+        if other and not self.own_meshes and self.layout.mesh.startswith("fsaverage"):
+            raise Misfit(
+                f"has as many vertices as {self.layout.mesh}, but its name says {other[1]}. "
+                "Give its midthickness surface as mesh=FILE."
             )
         if self.meshes and not found.layout.parcels:
             self._check_sides(np.split(found.data, np.cumsum(self.layout.sizes))[:2])

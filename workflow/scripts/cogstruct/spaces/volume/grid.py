@@ -9,6 +9,7 @@ import numpy as np
 from nibabel.affines import apply_affine, from_matvec, voxel_sizes
 
 LAS = np.array([-1.0, 1.0, 1.0])
+FINEST = 2.0  # mm, of the maps that are written; at 1 mm, a hundred topics would take 3 GB
 TOO_FEW_VOXELS, FEW_VOXELS, MANY_VOXELS = 100, 2000, 5000
 
 
@@ -23,6 +24,9 @@ class Grid(NamedTuple):
     def corners(self) -> np.ndarray:
         """World coordinates of the eight corner voxels."""
         return apply_affine(self.affine, list(product(*[(0, n - 1) for n in self.shape])))
+
+    def no_finer_than(self, voxel_size: float) -> "Grid":
+        return self if self.spacing.min() > voxel_size - 0.01 else self.at(voxel_size)
 
     def at(self, voxel_size: float) -> "Grid":
         """The same box in cubic voxels, as FLIRT lays it: the first voxel keeps its centre."""

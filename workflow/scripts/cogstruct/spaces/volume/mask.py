@@ -1,6 +1,6 @@
 """Which voxels the models see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.special import fdtri
@@ -11,6 +11,7 @@ from cogstruct.spaces.volume.resample import shares
 
 FULL = 255  # coverage is stored in a byte
 NEARLY_ALL = 0.95
+BLOCK = 2**23  # values
 CHANCE = 1e-3  # of a voxel's cover differing so much between groups that share their cover
 
 
@@ -32,6 +33,20 @@ def shared_columns(
 
     Asked of each class, this keeps a field of view that differs by study from telling the label.
     """
+    parts = [_alike(covered[:, part], groups) for part in column_blocks(covered.shape)]
+    shared, gap = np.hstack(parts)
+    # Beside a group's gap, its maps were dimmed when they were normalized and smoothed.
+    return shared & ~widened(gap) if gap.any() else shared
+
+
+def column_blocks(shape: tuple[int, ...]) -> Iterator[slice]:
+    """Of maps × columns, so that memory stays flat at any resolution."""
+    width = max(BLOCK // shape[0], 1)
+    return (slice(start, start + width) for start in range(0, shape[1], width))
+
+
+def _alike(covered: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For each column, whether the groups share it, and whether one of them has a gap there."""
     best, names = covered.max(axis=0), np.unique(groups)
     means, within, between = [], 0.0, 0.0
     overall = covered.mean(axis=0)
@@ -41,10 +56,9 @@ def shared_columns(
         within += len(part) * part.var(axis=0)
         between += len(part) * (means[-1] - overall) ** 2
     shared = (best >= FULL / 2) & (np.min(means, axis=0) >= NEARLY_ALL * best)
-    if 1 < len(names) < len(groups):
-        # Where maps have a large mean, as accuracies do, the least loss of cover is a signal.
-        dofs = len(names) - 1, len(groups) - len(names)
-        shared &= between / dofs[0] <= fdtri(*dofs, 1 - CHANCE) * within / dofs[1] + 1e-3
-        # Beside a group's gap, its maps were dimmed when they were normalized and smoothed.
-        shared &= ~widened(np.ptp(means, axis=0) > 0.75 * FULL)
-    return shared
+    if not 1 < len(names) < len(groups):
+        return np.array([shared, np.zeros_like(shared)])
+    # Where maps have a large mean, as accuracies do, the least loss of cover is a signal.
+    dofs = len(names) - 1, len(groups) - len(names)
+    shared &= between / dofs[0] <= fdtri(*dofs, 1 - CHANCE) * within / dofs[1] + 1e-3
+    return np.array([shared, np.ptp(means, axis=0) > 0.75 * FULL])

@@ -9,14 +9,18 @@ from scipy import ndimage
 
 from cogstruct.spaces.volume.image import Volume
 
+APART = 16  # mm between the peaks of one cluster
+MM3_PER_SUBPEAK, MOST_SUBPEAKS = 8000, 15
+
 
 class Atlas(NamedTuple):
     regions: Volume
     names: Mapping[int, str]
+    least_reach: float = 0.0
 
     def name_at(self, position: np.ndarray, reach: float) -> str:
         """The nearest region within ``reach`` mm: a coarse voxel's centre may miss the cortex."""
-        data, affine = self.regions
+        (data, affine), reach = self.regions, max(reach, self.least_reach)
         centre = apply_affine(np.linalg.inv(affine), position)
         steps = np.ceil(reach / voxel_sizes(affine))
         low = np.clip(np.floor(centre - steps), 0, data.shape).astype(int)
@@ -33,17 +37,37 @@ def clusters(
     volume: Volume, threshold: float, atlas: Atlas | None = None
 ) -> Iterator[dict[str, Any]]:
     """Connected voxels of one sign beyond ``threshold``, the highest peak first."""
-    data, affine = volume
-    found: list[tuple[Any, int]] = []
+    (data, affine), spacing, found = volume, voxel_sizes(volume.affine), []
+    # Of voxels with one value, as in a painted parcel, an inner one wins.
+    heights = np.abs(data) + 1e-5 * ndimage.uniform_filter(np.abs(data).astype(float), 5)
+    faces = ndimage.generate_binary_structure(3, 1)  # so that every cluster has a peak of its own
     for sign in (1, -1):
-        labels, count = ndimage.label(sign * data > threshold)
-        peaks = ndimage.maximum_position(sign * data, labels, range(1, count + 1))
-        found += zip(peaks, np.bincount(labels.ravel())[1:], strict=True)
-    spacing = voxel_sizes(affine)
-    for peak, n_voxels in sorted(found, key=lambda cluster: -abs(data[cluster[0]])):
-        position = apply_affine(affine, peak)
-        yield dict(zip("xyz", position.round(1), strict=True)) | {
-            "peak": data[peak],
-            "volume_mm3": round(n_voxels * spacing.prod()),
-            "region": atlas.name_at(position, spacing.max() / 2) if atlas else "",
-        }
+        labels, own = ndimage.label(sign * data > threshold)[0], heights * (sign * data > threshold)
+        tops = np.argwhere((own == ndimage.maximum_filter(own, footprint=faces)) & (labels > 0))
+        tops = tops[np.argsort(-heights[*tops.T], kind="stable")]
+        owners, sizes = labels[*tops.T], np.bincount(labels.ravel()) * spacing.prod()
+        found += [(tops[owners == label], sizes[label]) for label in np.unique(owners)]
+
+    def peak(voxel: np.ndarray) -> dict[str, Any]:
+        position = apply_affine(affine, voxel)
+        region = atlas.name_at(position, spacing.max() / 2) if atlas else ""
+        return coordinates(position) | {"peak": data[*voxel], "region": region}
+
+    for tops, mm3 in sorted(found, key=lambda cluster: -heights[*cluster[0][0]]):
+        first, *others = map(peak, tops[apart(apply_affine(affine, tops), mm3)])
+        yield first | {"volume_mm3": round(mm3), "subpeaks": others}
+
+
+def coordinates(position: np.ndarray) -> dict[str, Any]:
+    return dict(zip("xyz", position.astype(float).round(1) + 0.0, strict=True))
+
+
+def apart(points: np.ndarray, mm3: float) -> list[int]:
+    """Of a cluster's local peaks, the highest first: those to list for a cluster of that size."""
+    kept, free = [0], np.ones(len(points), bool)
+    for _ in range(min(int(mm3 // MM3_PER_SUBPEAK), MOST_SUBPEAKS)):
+        free &= np.linalg.norm(points - points[kept[-1]], axis=1) >= APART
+        if not free.any():
+            break
+        kept.append(int(free.argmax()))
+    return kept

@@ -49,6 +49,14 @@ class Adjustment:
             values = centred(values, about.sets)
         return self.confounds(values, self.regressors(about)) if self.confounds else values
 
+    def of_other_columns(self, values: np.ndarray, about: About) -> np.ndarray:
+        """The training maps elsewhere, or at another size. Each map keeps its scale and gain."""
+        values = replace(self, confounds=None)(values, about)
+        if not self.confounds:
+            return values
+        own = Confounds.of(values, table := self.regressors(about), gains=False)
+        return replace(self.confounds, mean=own.mean, slopes=own.slopes)(values, table)
+
     def for_learning(
         self, values: np.ndarray, outcome: np.ndarray, about: About, is_target: bool
     ) -> tuple[np.ndarray, np.ndarray]:

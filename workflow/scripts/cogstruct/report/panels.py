@@ -1,0 +1,58 @@
+"""One map as a journal shows it: the cortex, slices, and the numbers of its colour bar."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from nibabel.affines import apply_affine
+
+from cogstruct.report.cortex import cortex_picture
+from cogstruct.report.maps import Drawn, OnCortex, anatomy, in_voxels, read_maps
+from cogstruct.report.phrases import decimal, map_name
+from cogstruct.report.results import Results
+from cogstruct.report.slices import cuts_for, slice_picture
+
+FLOOR = 0.25  # of its peak, from which a descriptive map is coloured
+
+
+class Panel(NamedTuple):
+    """The pictures hold no text, so that the page can set it at a legible size."""
+
+    caption: str
+    row: dict[str, Any]  # of maps.tsv
+    cortex: np.ndarray | None
+    slices: np.ndarray
+    cuts: list[str]
+    peak: float
+    floor: float
+    is_signed: bool
+
+
+def panels(results: Results, model: str, kind: str) -> Iterator[Panel]:
+    rows, floor = results.shown(model, kind), 0 if kind == "significant" else FLOOR
+    scale = 2 if results.is_featured(model, kind) else 1
+    for row, drawn in zip(rows.to_dict("records"), read_maps(results, rows), strict=True):
+        place = results.peaks_of(row)[[*"xyz"]].to_numpy()[:1]
+        found = panel(results, drawn, floor, scale, *place)
+        yield found._replace(caption=map_name(results, row), row=row)
+
+
+def panel(
+    results: Results, drawn: Drawn, floor: float, scale: int, place: np.ndarray | None = None
+) -> Panel:
+    volume, peak = in_voxels(drawn), float(np.abs(drawn.data).max())
+    if place is None:
+        voxel = np.unravel_index(np.abs(volume.data).argmax(), volume.data.shape)
+        place = apply_affine(volume.affine, voxel).round(1) if peak else np.zeros(3)
+    cuts, colouring = cuts_for(volume, place, floor * peak), (peak or 1.0, floor, scale)
+    has_cortex = bool(drawn.sites.meshes) if isinstance(drawn, OnCortex) else results.in_mni
+    return Panel(
+        "",
+        {},
+        cortex_picture(drawn, *colouring) if has_cortex else None,
+        slice_picture(volume, anatomy(results), cuts, *colouring),
+        [f"{'xyz'[axis]} = {decimal(at)}" for axis, at in cuts],
+        peak,
+        floor,
+        bool(drawn.data.min() < 0),
+    )

@@ -1,0 +1,37 @@
+"""Settings typed as key=value, for `cogstruct run` and `cogstruct check` alike."""
+
+import re
+from pathlib import Path
+
+PROGRESS_BAR = "COGSTRUCT_PROGRESS_BAR"  # in the environment, it asks the workflow for one
+SETTING = re.compile(r"[A-Za-z_][\w-]*=")
+# Snakemake's flags that take such words of their own.
+TAKES_PAIRS = re.compile(
+    r"-C|--config|--res(ources)?|--(default|set)-.*|--groups?(-components)?|--batch|--consider-ancient"
+)
+# With any of these, the user has asked for Snakemake's own account.
+TALKATIVE = re.compile(r"-[a-z]*[pq]|--verbose|--printshellcmds|--quiet|--debug.*|--logger.*")
+SETS_CORES = re.compile(r"-[a-z]*[cj]\w*|--(cores|jobs|profile|workflow-profile|executor)(=.*)?|-e")
+
+
+def is_setting(word: str) -> bool:
+    return bool(SETTING.match(word)) and not Path(word).exists()
+
+
+def for_snakemake(words: list[str]) -> list[str]:
+    """Bare settings join those of --config. Targets that follow a -- stay last."""
+    end = words.index("--") if "--" in words else len(words)
+    kept, settings, flag = [], [], ""
+    for word in words[:end]:
+        flag = word if word.startswith("-") else flag
+        is_ours = flag in ("-C", "--config") or not TAKES_PAIRS.fullmatch(flag)
+        if is_ours and is_setting(word):
+            settings.append(word)
+        elif word not in ("-C", "--config"):
+            kept.append(word)
+    cores = [] if any(map(SETS_CORES.fullmatch, kept)) else ["--cores", "all"]
+    return [*kept, *cores, *(["--config", *settings] if settings else []), *words[end:]]
+
+
+def wants_detail(words: list[str]) -> bool:
+    return any(map(TALKATIVE.fullmatch, words))

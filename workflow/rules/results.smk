@@ -65,7 +65,7 @@ rule permutation:
     threads: 1
     resources:
         mem_mb=memory(12),
-        runtime=minutes(0.2),
+        runtime=minutes(1),
     params:
         settings("permutations", "seed"),
         code=code("permutation.py"),
@@ -94,8 +94,8 @@ rule brain_maps:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory(4),
-        runtime=minutes(0.05),
+        mem_mb=memory(12),
+        runtime=minutes(0.5),
     params:
         settings("atlas", "atlas_labels"),
         files=fingerprint(PLAN.atlas_files),

@@ -22,6 +22,7 @@ from cogstruct.report.results import METRIC_TITLES, Results, title
 from cogstruct.report.style import COLOUR_TABLE
 from cogstruct.report.viewer import viewer_data
 
+FOLDED = 8  # maps of a kind that is not featured
 PHRASES = ("number", "gap", "site", "place", "decimal", "figures", "counted", "reliability")
 
 
@@ -44,7 +45,8 @@ def render(results: Results, figures: Path) -> str:
     @cache
     def pictures(model: str, kind: str) -> list[Panel]:
         is_drawn = results.paints and (model, kind) in results.map_kinds()
-        return list(map(_encoded, panels(results, model, kind))) if is_drawn else []
+        most = None if results.is_featured(model, kind) else FOLDED
+        return list(map(_encoded, panels(results, model, kind, most))) if is_drawn else []
 
     environment.globals |= {
         "results": results,

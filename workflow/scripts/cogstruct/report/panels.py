@@ -28,8 +28,11 @@ class Panel(NamedTuple):
     is_signed: bool
 
 
-def panels(results: Results, model: str, kind: str) -> Iterator[Panel]:
+def panels(results: Results, model: str, kind: str, most: int | None = None) -> Iterator[Panel]:
+    """Of all the maps that are shown, or of the ``most`` that are the most reliable."""
     rows, floor = results.shown(model, kind), 0 if kind == "significant" else FLOOR
+    if most and len(rows) > most:
+        rows = rows.sort_values("reliability", ascending=False, kind="stable")[:most].sort_index()
     scale = 2 if results.is_featured(model, kind) else 1
     for row, drawn in zip(rows.to_dict("records"), read_maps(results, rows), strict=True):
         place = results.peaks_of(row)[[*"xyz"]].to_numpy()[:1]

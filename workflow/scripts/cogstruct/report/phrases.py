@@ -97,7 +97,7 @@ def reliability(row: Mapping[str, Any]) -> str:
 
 
 def map_name(results: Results, row: Mapping[str, Any], mirrored: bool = True) -> str:
-    """A numbered topic takes the class that loads on it most, and the literature's suggestion."""
+    """A numbered topic takes its one or two leading classes, and the literature's suggestion."""
     name, model, kind, volume = (row[key] for key in ("name", "model", "kind", "volume"))
     if mirrored and results.is_mirrored(kind):
         other = results.rows("maps", model=model, kind=kind, volume=volume ^ 1)["name"].item()
@@ -108,4 +108,7 @@ def map_name(results: Results, row: Mapping[str, Any], mirrored: bool = True) ->
     classes = results.rows("loadings", model=model, kind="class", volume=volume)
     likely = (each for each in results.suggestions(model, volume)[:1] if not each["flags"])
     like = "".join(f", like {each['concept']}" for each in likely)
-    return f"{name}: {classes['name'][classes['loading'].idxmax()]}{like}"
+    first = classes.nlargest(2, "loading")
+    top = first["loading"].max()
+    leading = first["name"][first["loading"] >= top - 0.2 * abs(top)]
+    return f"{name}: {listed(leading)}{like}"

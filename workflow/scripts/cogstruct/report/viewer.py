@@ -15,6 +15,7 @@ from cogstruct.report.results import Results
 from cogstruct.report.style import COLOUR_TABLE
 from cogstruct.spaces.volume.grid import Grid
 from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.peaks import INSIDE
 from cogstruct.spaces.volume.resample import nearest, resample
 
 ROOM = 6_000_000  # characters for all maps, so that the page can be mailed
@@ -62,8 +63,9 @@ def _regions(results: Results, grid: Grid) -> dict[str, Any] | None:
         return None
     regions = nearest(atlas.regions, grid).round().astype(int)
     gaps, closest = distance_transform_edt(regions == 0, grid.spacing, return_indices=True)
-    numbers, places = np.unique_inverse(regions[*closest] * (gaps <= atlas.least_reach))
-    names = [atlas.names.get(number, f"region {number}") if number else "" for number in numbers]
+    codes = (2 * regions[*closest] + (gaps > INSIDE)) * (gaps <= atlas.nearby)
+    codes, places = np.unique_inverse(codes)
+    names = [atlas.name_of(code // 2, bool(code % 2)) if code else "" for code in codes.tolist()]
     return _packed(places.astype("<u2"), grid.affine) | {"names": names}
 
 

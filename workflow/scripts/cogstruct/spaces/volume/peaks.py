@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from cogstruct.spaces.volume.image import Volume
 
+INSIDE = 2  # mm from a region, which is within the error of any atlas
 APART = 16  # mm between the peaks of one cluster
 MM3_PER_SUBPEAK, MOST_SUBPEAKS = 8000, 15
 
@@ -16,11 +17,11 @@ MM3_PER_SUBPEAK, MOST_SUBPEAKS = 8000, 15
 class Atlas(NamedTuple):
     regions: Volume
     names: Mapping[int, str]
-    least_reach: float = 0.0
+    nearby: float = 0.0  # mm within which a peak in no region is said to be near one
 
     def name_at(self, position: np.ndarray, reach: float) -> str:
         """The nearest region within ``reach`` mm: a coarse voxel's centre may miss the cortex."""
-        (data, affine), reach = self.regions, max(reach, self.least_reach)
+        (data, affine), reach = self.regions, max(reach, self.nearby)
         centre = apply_affine(np.linalg.inv(affine), position)
         steps = np.ceil(reach / voxel_sizes(affine))
         low = np.clip(np.floor(centre - steps), 0, data.shape).astype(int)
@@ -30,7 +31,10 @@ class Atlas(NamedTuple):
         if not len(near) or distances.min() > max(reach, voxel_sizes(affine).max()):
             return ""
         index = round(float(data[tuple(near[distances.argmin()])]))
-        return self.names.get(index, f"region {index}")
+        return self.name_of(index, is_outside=bool(self.nearby and distances.min() > INSIDE))
+
+    def name_of(self, number: int, is_outside: bool) -> str:
+        return "near " * is_outside + self.names.get(number, f"region {number}")
 
 
 def clusters(

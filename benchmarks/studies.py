@@ -15,7 +15,7 @@ from cogstruct.audit.study import Study
 from cogstruct.config.settings import QUICK
 from cogstruct.data.ontology import read_ontology
 from cogstruct.data.source import Source
-from cogstruct.data.stack import Stack, read_stacks
+from cogstruct.data.stack import Stack, read_detail, read_stacks
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.tuning import Search, Tuning
 from cogstruct.validation.voxel_size import chosen_stack, sweep
@@ -37,6 +37,14 @@ def load(name: str) -> tuple[Study, list[Stack]]:
     with TemporaryDirectory() as stacks:  # mapped files outlive their names
         study.maps.write_stacks(Path(stacks), voxel_sizes=QUICK["voxel_sizes"])
         return study, read_stacks(stacks)
+
+
+@cache
+def detail(name: str) -> Stack | None:
+    """At the input's own resolution."""
+    with TemporaryDirectory() as stacks:
+        load(name)[0].maps.write_stacks(Path(stacks), voxel_size=20, detail=True)
+        return read_detail(stacks)
 
 
 def ontology(name: str) -> pd.DataFrame | None:

@@ -62,7 +62,7 @@ for name, null, n_runs in NULLS:
         outcome = null(design, np.random.default_rng([seed, 1]))
         kind = "target" if outcome.dtype.kind == "f" else "label"
         unrelated = replace(design, kind=kind, outcome=outcome)
-        tests, voxels = weigh_evidence(unrelated, stacks[1:2], 99, seed)
+        tests, voxels = weigh_evidence(unrelated, stacks[1:2], 99, seed, studies.detail(name))
         found.append((voxels.maps["significant"].any(), tests["p_value"].min() <= ALPHA))
     voxels, signal = np.mean(found, axis=0)
     print(f"{name}, {null.__name__}, {n_runs} runs: a voxel {voxels:.1%}, an effect {signal:.1%}")

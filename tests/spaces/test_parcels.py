@@ -66,9 +66,10 @@ def test_columns_that_could_be_other_regions_are_refused(tmp_path, columns, name
 
 def test_a_peak_is_the_centre_of_its_parcel_also_when_others_are_dropped(tmp_path):
     space = space_of(tmp_path, ["p1", "p2", "p3", "p4"]).select(np.array([1, 0, 1, 1], bool))
+    alone = {"subpeaks": []}
     assert space.peaks(np.array([-3.0, 1.5, 2]), 1, None) == [
-        {"x": -12, "y": 0, "z": 0, "peak": -3, "volume_mm3": 12**3, "region": "p1"},
-        {"x": 24, "y": 0, "z": 0, "peak": 2, "volume_mm3": 2 * 12**3, "region": "p4"},
+        {"x": -12, "y": 0, "z": 0, "peak": -3, "volume_mm3": 12**3, "region": "p1"} | alone,
+        {"x": 24, "y": 0, "z": 0, "peak": 2, "volume_mm3": 2 * 12**3, "region": "p4"} | alone,
     ]
 
 

@@ -48,7 +48,7 @@ class Decoder(BaseEstimator):
     ----------
     classes_, topic_names_, voxel_size_
     maps_
-        An image per kind of map, as in a run's ``maps/``; a DataFrame for bare features.
+        An image per kind of map, on the model's own voxels; a DataFrame for bare features.
     choice_, diagnostics_, notes_
         The settings that validation chose, how the fit ended, and what the audit noted. These are
         not saved.

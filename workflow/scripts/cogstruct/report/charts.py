@@ -11,7 +11,7 @@ from cogstruct.report.style import BLUE, COLOURS, GREY, canvas, look, room_for, 
 
 def comparison(results: Results) -> Figure:
     rows = results.headline().sort_values("value")
-    figure, axes = canvas(6.5, 1.1 + 0.27 * len(rows))
+    figure, axes = canvas(4.2, 1.1 + 0.27 * len(rows))
     for place, row in enumerate(rows.to_dict("records")):
         colour, marker = (GREY, "s") if MODELS[row["model"]].baseline else (BLUE, "o")
         axes.plot([row["low"], row["high"]], [place, place], color=colour)
@@ -23,7 +23,7 @@ def comparison(results: Results) -> Figure:
             axes.text(at, len(rows) - 0.45, label + lift, ha="center", va="bottom", color=GREY)
     axes.set_yticks(range(len(rows)), [title(name) for name in rows["model"]])
     axes.set(
-        ylim=(-0.6, len(rows) - 0.5), xlabel=f"Held-out {results.metric_name}, with 95% interval"
+        ylim=(-0.6, len(rows) - 0.5), xlabel=f"Held-out {results.metric_name},\nwith 95% interval"
     )
     if results.classifies:
         axes.set_xlim(0, 1)

@@ -119,6 +119,8 @@ def _topics(results: Results) -> Iterator[str]:
         )
     for model in filter(results.has_remainder, results.topic_models):
         whole, alone = (results.headline(m + results.metric).loc[model] for m in ("", BY_TOPICS))
+        if whole["low"] <= whole["chance"]:  # there is nothing for the topics to carry
+            continue
         counts = results.rows("fits", model=model, selected=1)["n_topics"].astype(int)
         span = " to ".join(map(str, sorted({counts.min(), counts.max()})))
         carried = "all" if alone["value"] > whole["value"] else f"{100 * alone['value']:.1f}"
@@ -162,7 +164,7 @@ def _regions(results: Results) -> Iterator[str]:
 
 
 def _weights(results: Results) -> Iterator[str]:
-    maps = results.rows("maps", model=results.region_model, kind="weights")
+    maps = results.shown(str(results.region_model), "weights")
     if unreliable := (maps["reliable"] == 0).sum():
         which = f"{unreliable} of BSL's {len(maps)} weight maps"
         yield (

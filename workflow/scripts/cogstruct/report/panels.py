@@ -12,7 +12,7 @@ from cogstruct.report.phrases import decimal, map_name
 from cogstruct.report.results import Results
 from cogstruct.report.slices import cuts_for, slice_picture
 
-FLOOR = 0.25  # of its peak, from which a descriptive map is coloured
+FLOOR = 0.25  # of its colour bar, from which a descriptive map is coloured
 
 
 class Panel(NamedTuple):
@@ -23,9 +23,15 @@ class Panel(NamedTuple):
     cortex: np.ndarray | None
     slices: np.ndarray
     cuts: list[str]
-    peak: float
+    peak: float  # where its colour bar ends
     floor: float
     is_signed: bool
+
+
+def colour_limit(values: np.ndarray, floor: float) -> float:
+    """One wild voxel at the brain's edge must not put the rest of a map below its threshold."""
+    sizes = np.abs(values[values != 0])
+    return float(np.quantile(sizes, 0.999 if floor else 1)) if sizes.size else 0.0
 
 
 def panels(results: Results, model: str, kind: str, most: int | None = None) -> Iterator[Panel]:
@@ -43,7 +49,7 @@ def panels(results: Results, model: str, kind: str, most: int | None = None) -> 
 def panel(
     results: Results, drawn: Drawn, floor: float, scale: int, place: np.ndarray | None = None
 ) -> Panel:
-    volume, peak = in_voxels(drawn), float(np.abs(drawn.data).max())
+    volume, peak = in_voxels(drawn), colour_limit(drawn.data, floor)
     if place is None:
         voxel = np.unravel_index(np.abs(volume.data).argmax(), volume.data.shape)
         place = apply_affine(volume.affine, voxel).round(1) if peak else np.zeros(3)

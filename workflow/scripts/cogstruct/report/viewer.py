@@ -8,13 +8,12 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 
 from cogstruct.data.atlas import atlas_for
-from cogstruct.report.maps import anatomy, cropped, in_voxels, read_maps
-from cogstruct.report.panels import FLOOR
+from cogstruct.report.maps import Drawn, anatomy, cropped, in_voxels, read_maps
+from cogstruct.report.panels import FLOOR, colour_limit
 from cogstruct.report.phrases import map_name
 from cogstruct.report.results import Results
 from cogstruct.report.style import COLOUR_TABLE
 from cogstruct.spaces.volume.grid import Grid
-from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.peaks import INSIDE
 from cogstruct.spaces.volume.resample import nearest, resample
 
@@ -29,14 +28,13 @@ def viewer_data(results: Results) -> dict[str, Any]:
     grid = grid.at(np.max(grid.spacing * grid.shape) / CELLS)
     for model, kind in results.map_kinds(every=True):
         rows = results.rows("maps", model=model, kind=kind)
-        values, maps = read_maps(results, rows), []
+        values, maps, floor = read_maps(results, rows), [], FLOOR * (kind != "significant")
         for row in rows.to_dict("records"):
             peaks = results.peaks_of(row)[[*"xyz", "peak", "region"]].to_numpy().tolist()
             maps.append({"name": map_name(results, row, mirrored=False), "peaks": peaks})
             if room > 0:
-                maps[-1] |= _levels(cropped(in_voxels(drawn := next(values))), drawn.data)
+                maps[-1] |= _levels(next(values), floor)
                 room -= len(maps[-1]["bytes"])
-        floor = 0 if kind == "significant" else FLOOR
         heading, file = results.heading(model, kind), rows["file"].iloc[0]
         groups.append(
             {"id": f"{model}_{kind}", "title": heading, "file": file, "floor": floor, "maps": maps}
@@ -50,11 +48,11 @@ def viewer_data(results: Results) -> dict[str, Any]:
     }
 
 
-def _levels(volume: Volume, values: np.ndarray) -> dict[str, Any]:
-    """As signed bytes of the peak of ``values``."""
-    peak = float(np.abs(values).max())
+def _levels(drawn: Drawn, floor: float) -> dict[str, Any]:
+    """As signed bytes of its peak."""
+    volume, peak = cropped(in_voxels(drawn)), float(np.abs(drawn.data).max())
     levels = np.round(127 * volume.data / (peak or 1)).astype(np.int8)
-    return _packed(levels, volume.affine) | {"peak": peak, "signed": bool(values.min() < 0)}
+    return _packed(levels, volume.affine) | {"peak": peak, "limit": colour_limit(drawn.data, floor)}
 
 
 def _regions(results: Results, grid: Grid) -> dict[str, Any] | None:

@@ -69,7 +69,7 @@ def attach(workflow: Any, plan: Plan) -> None:
             workflow.dag_settings.force_incomplete = True
         workflow._build_dag = _then(workflow._build_dag, rerun_what_is_not_current)
         workflow._onstart = _then(workflow._onstart, begin)
-        if os.environ.pop(PROGRESS_BAR, "") and not workflow.dryrun:
+        if os.environ.pop(PROGRESS_BAR, "") and not workflow.output_settings.dryrun:
             terminal = Terminal()
         try:
             execute(*arguments, **options)

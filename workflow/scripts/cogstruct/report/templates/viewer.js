@@ -35,8 +35,8 @@ function drawPlane(canvas, [across, up]) {
   for (let pixel = 0; pixel < width * height; pixel++) {
     point[across] = BOX[across][0] + (pixel % width) / ZOOM;
     point[up] = BOX[up][1] - Math.floor(pixel / width) / ZOOM;
-    const level = valueAt(shown, point);
-    if (Math.abs(level) > least) pixels.set(colours[level + 127], 4 * pixel);
+    const level = valueAt(shown, point) * shown.peak / shown.limit;
+    if (Math.abs(level) > least) pixels.set(colours[Math.round(Math.max(-127, Math.min(level, 127))) + 127], 4 * pixel);
     else pixels.fill(valueAt(anatomy, point) || 255, 4 * pixel, 4 * pixel + 3);
   }
   pen.putImageData(picture, 0, 0);
@@ -53,10 +53,10 @@ function draw() {
   part("place").value = `(${cursor.join(", ").replaceAll("-", "−")})`;
   part("value").value = peak ? figures(peak[3]) : "≈ ".repeat(value !== 0) + figures(value);
   part("region").value = peak ? peak[4] : atlas?.names[valueAt(atlas, cursor)] ?? "";
-  part("least").value = figures(threshold.valueAsNumber / 127 * shown.peak);
+  part("least").value = figures(threshold.valueAsNumber / 127 * shown.limit);
   part("peak").disabled = !shown.peaks.length;
   bar.style.setProperty("--floor", threshold.valueAsNumber / 127);
-  [-1, 0, 1].forEach((share, i) => { bar.children[i].textContent = figures(share * shown.peak); });
+  [-1, 0, 1].forEach((share, i) => { bar.children[i].textContent = figures(share * shown.limit); });
 }
 
 function moveTo(point, typed) {
@@ -70,7 +70,7 @@ function listMaps(volume) {
   mapMenu.replaceChildren(...group.maps.map((map, i) => Object.assign(
     new Option(map.bytes ? map.name : `${map.name} (only in maps/${group.file})`, i), { disabled: !map.bytes })));
   mapMenu.value = group.maps[volume]?.bytes ? volume : 0;
-  threshold.value = Math.floor(127 * group.floor);
+  threshold.value = 127 * group.floor;
 }
 
 // The cursor keeps its place, unless it is given another.
@@ -94,8 +94,9 @@ function open(address, place) {
 groupMenu.append(...groups.map((group, i) => Object.assign(
   new Option(group.maps[0].bytes ? group.title : `${group.title} (only in maps/${group.file})`, i),
   { disabled: !group.maps[0].bytes })));
+const addresses = groups.flatMap(({ id, maps }) => maps.flatMap((map, i) => map.bytes && map.peaks.length ? `${id}/${i}` : []));
 const ready = Promise.all([inflate(anatomy, Uint8Array), inflate(atlas, Uint16Array)])
-  .then(() => open(part("data").dataset.first));
+  .then(() => open(addresses.find((address) => address === part("data").dataset.first) ?? addresses[0] ?? `${groups[0].id}/0`));
 document.addEventListener("click", async ({ target }) => {
   const link = target.closest("a[data-map]");
   await ready;

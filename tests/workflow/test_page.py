@@ -84,14 +84,14 @@ def value_in(run, model, kind, volume, place):
 
 
 def test_the_terminal_has_a_bar_the_findings_and_the_path(run):
-    lines = re.sub(r"(\n *\d+% \|.*)+", "\nBAR", run.stderr).splitlines()
+    lines = re.sub(r"(\n+ *\d+% \|.*)+", "\nBAR", run.stderr).splitlines()
     assert len(lines) < 45
     assert lines.count("BAR") == 1
     assert re.search(r"100% .* (\d+) of \1 steps, .* left", run.stderr)
     assert "whether the label is hand or sound" in " ".join(run.stderr.split())
     assert lines[-1] == f"The report is at {run.out / 'report.html'}"
     assert "rule refit" in (run.out / "logs/snakemake.log").read_text()
-    assert cogstruct(run.folder).stderr.endswith(run.stderr.rpartition("left\n")[2])
+    assert cogstruct(run.folder).stderr.endswith(run.stderr[run.stderr.index("Predicted from") :])
     assert "rule fit" in cogstruct(run.folder, "seed=1", "-n").stdout
 
 

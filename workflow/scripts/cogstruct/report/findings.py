@@ -25,17 +25,17 @@ def opening(results: Results) -> list[str]:
     verdicts = [_verdict(results, test, best["low"] > best["chance"]) for test in tests]
     lead = " ".join([_best(results, best), *design_findings.qualifications(results)])
     if has_signal(results):
-        return [lead, *verdicts, *_despite(best), *_others(results, best)]
-    return [" ".join([*verdicts, _advice(best)]), lead, *_others(results, best)]
+        first = [lead, *verdicts, *_despite(best)]
+    else:
+        first = [" ".join([*verdicts, _advice(best)]), lead]
+    return [*first, *_others(results, best), *_volume(results, best)]
 
 
 def findings(results: Results) -> list[str]:
-    best = results.best()
     return [
         *opening(results),
         *design_findings.of_design(results),
         *design_findings.of_scores(results),
-        *_volume(results, best),
         *_topics(results),
         *_regions(results),
         *_weights(results),

@@ -47,7 +47,10 @@ def regions(results: Results) -> list[tuple[str, Rows]]:
     peaks = peaks[peaks["peak"] > 0] if results.classifies else peaks
     for (name, rises), rows in peaks.groupby(["name", peaks["peak"] > 0], sort=False):
         verb = "Higher in" if results.classifies else "Rises with" if rises else "Falls with"
-        lines.append((f"{verb} {name}", rows))
+        what = (
+            name if results.classifies else name.replace(results.run["column"], results.outcome, 1)
+        )
+        lines.append((f"{verb} {what}", rows))
     return [
         (
             heading,

@@ -32,14 +32,14 @@ class Terminal(logging.Filter):
         file.addFilter(self.screens[0].filters[0])  # Snakemake's own
         self.log = log
         self.left = {j.jobid: share_of_time(j.rule.name, j.wildcards.get("model")) for j in jobs}
-        self.n_jobs = len(self.left)
+        self.n_jobs, is_live = len(self.left), sys.stderr.isatty()
         self.bar = tqdm(
             desc=self._steps(),
             total=sum(self.left.values()),
-            bar_format=BAR,
+            bar_format=BAR if is_live else f"{BAR}\n",
             smoothing=0,
             miniters=0,
-            mininterval=0.1 if sys.stderr.isatty() else 60,
+            mininterval=0.1 if is_live else 60,
         )
 
     def end(self) -> None:

@@ -22,7 +22,7 @@ CORTEX, SLICES, MARGIN = 2 * cortex.WIDTH, 3 * slices.SIDE, 15
 
 def map_sheet(results: Results, model: str, kind: str) -> Figure:
     found = [
-        each._replace(caption=short(each.caption, 44) + reliability(each.row))
+        each._replace(caption=short(each.caption, 76) + reliability(each.row))
         for each in panels(results, model, kind)
     ]
     return sheet(found, results.heading(model, kind))
@@ -72,7 +72,7 @@ def _draw(axes: Axes, found: Panel, x: float, y: float) -> None:
     def label(across: float, down: float, text: str, ha: str = "center", size: float = 6.5) -> None:
         axes.text(x + across, y + down, text, ha=ha, va="center", size=size)
 
-    label(0, 18, found.caption, ha="left", size=8.5)
+    label(0, 18, found.caption, ha="left", size=min(8.5, 560 / max(len(found.caption), 1)))
     if found.cortex is not None:
         picture(found.cortex, 0, CORTEX, TOP, BOTTOM)
         label(6, TOP + 8, "L")

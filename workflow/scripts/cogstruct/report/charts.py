@@ -176,7 +176,7 @@ def _heatmap(
     values = table.to_numpy()
     top, signed = top or np.abs(values).max(), values.min() < 0
     mesh = axes.pcolormesh(
-        values, cmap="RdBu_r" if signed else "Blues", vmin=-top * signed, vmax=top
+        values, cmap="RdBu_r" if signed else "Blues", vmin=-top * signed, vmax=top, rasterized=True
     )
     axes.set_xticks(
         np.arange(len(columns)) + 0.5, map(short, columns), rotation=90 * upright, fontsize=8

@@ -105,10 +105,11 @@ def map_name(results: Results, row: Mapping[str, Any], mirrored: bool = True) ->
         return "Both classes" if is_spread else f"{name} (warm) against {other} (cool)"
     if kind != "topics" or name != f"topic {volume + 1}":
         return name
-    classes = results.rows("loadings", model=model, kind="class", volume=volume)
+    loadings = results.rows("loadings", model=model, kind="class", volume=volume)
+    loadings = loadings.set_index("name")["loading"]
+    # A topic that most tasks subtract belongs to none of them.
+    leading = loadings[loadings >= max(0.8 * loadings.max(), -loadings.min() / 2)].nlargest(2)
     likely = (each for each in results.suggestions(model, volume)[:1] if not each["flags"])
-    like = "".join(f", like {each['concept']}" for each in likely)
-    first = classes.nlargest(2, "loading")
-    top = first["loading"].max()
-    leading = first["name"][first["loading"] >= top - 0.2 * abs(top)]
-    return f"{name}: {listed(leading)}{like}"
+    parts = [f"like {each['concept']}" for each in likely]
+    parts += [f"in {listed(leading.index)}"] if len(leading) else []
+    return f"{name}: {', '.join(parts)}".removesuffix(": ")

@@ -52,9 +52,9 @@ def check_input(keys: dict[str, Any]) -> Iterator[str]:
     )
 
 
-def _parsed(key: str, text: str) -> Any:
+def _parsed(key: str, text: Any) -> Any:
     """Lists and sections are YAML, as in a run."""
-    if key != "only" and not text.startswith(("[", "{")):
+    if key != "only" and not str(text).startswith(("[", "{")):
         return text
     try:
         return yaml.load(text, yaml.BaseLoader)

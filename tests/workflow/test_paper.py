@@ -31,5 +31,5 @@ def test_folds_ignore_subjects_and_the_report_says_that_this_flatters(project):
 
 def test_a_report_on_noise_says_so_first(project):
     page = (project.out / "report.html").read_text()
-    assert re.search(r"class="question">.*</p>\s*<p[^>]*>No evidence", page)
+    assert re.search(r'class="question">.*</p>\s*<p[^>]*>No evidence', page)
     assert "No voxel is significant" in page

@@ -18,6 +18,11 @@ def cogstruct(*words):
         ("maps=a.tsv", "--cores all --config maps=a.tsv"),
         ("-c2 maps=a.tsv -n label=x", "-c2 -n --config maps=a.tsv label=x"),
         ("--cores 2 --config maps=a.tsv seed=1", "--cores 2 --config maps=a.tsv seed=1"),
+        (
+            "--default-resources maps=a folds=2",
+            "--default-resources --cores all --config maps=a folds=2",
+        ),
+        ("-c1 --config=maps=a seed=1", "-c1 --config maps=a seed=1"),
         ("maps=a -j 9 --config seed=1", "-j 9 --config maps=a seed=1"),
         (
             "maps=a --profile p --resources mem_mb=9",

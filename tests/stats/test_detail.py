@@ -16,7 +16,7 @@ from cogstruct.stats.refit import refit
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.trials import Learner, best
 from cogstruct.validation.tuning import Search, Tuning
-from toy_maps import AFFINE, BRAIN, ToyStudy, toy_map
+from toy_maps import AFFINE, BRAIN, ToyStudy, save, toy_map
 
 # Finer than any voxel of 24 mm can hold, on a blob that those do see.
 CHECKS = BRAIN * (-1.0) ** np.indices(BRAIN.shape).sum(axis=0)
@@ -103,6 +103,16 @@ def test_significance_is_that_of_the_largest_correlation_over_all_original_voxel
     expected = np.mean(np.abs(each).max(axis=1)[:, None] >= np.abs(each[0]) - 1e-5, axis=0)
     assert_allclose(p_values[0], expected, atol=0.011)
     assert weigh_evidence(plain.design, plain.stacks, 99, 0, plain.fine)[1].space.voxel_size == 12
+
+
+def test_a_small_brain_with_its_own_mask_is_not_taken_for_mni(tmp_path):
+    toy, affine = ToyStudy(tmp_path), np.diag([-1.0, 1, 1.5, 1])
+    for i in range(12):
+        toy.put(i, toy_map(i), affine)
+    study = toy.audit(mask=save(tmp_path / "mask.nii", BRAIN.astype("u1"), affine))
+    study.maps.write_stacks(tmp_path, voxel_size=1, detail=True)
+    space = read_detail(tmp_path).space
+    assert (space.in_mni, space.size_in_words) == (False, "1 × 1 × 1.5 mm")
 
 
 def test_maps_finer_than_2_mm_are_written_at_2(tmp_path):

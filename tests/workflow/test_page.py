@@ -134,6 +134,10 @@ def test_every_link_opens_its_map_at_the_place_and_value_of_the_table(run, page)
         own = peaks[(peaks["model"] == model) & (peaks["kind"] == kind)].query(
             f"volume == {volume}"
         )
+        if kind not in ("topics", "difference"):  # the other class lists this one's negative peaks
+            other = peaks[(peaks["model"] == model) & (peaks["kind"] == kind)].drop(own.index)
+            own = pd.concat([own, other.assign(peak=-other["peak"])])
+            own = own.sort_values("peak", key=abs, ascending=False, kind="stable")
         if not (at or len(own)):
             continue
         place = numbers(link.inner_text()) if at else own.iloc[0][[*"xyz"]].tolist()

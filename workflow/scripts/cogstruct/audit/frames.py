@@ -20,6 +20,7 @@ from cogstruct.spaces.surface.sites import Map, Sites, as_volume
 from cogstruct.spaces.volume.image import Volume
 
 PROBES_PER_AXIS, N_SITES = 24, 5000
+HUMAN = 130  # mm that any image of a human brain spans
 
 
 def frame_of(files: Sequence[MapFile], mask: Map | None, source: Source) -> "Volumes | Surfaces":
@@ -42,11 +43,15 @@ def frame_of(files: Sequence[MapFile], mask: Map | None, source: Source) -> "Vol
 
 
 class Volumes:
-    notes = ()
-
     def __init__(self, files: Sequence[Any], mask: Volume | None, layout: Layout | None) -> None:
         self.mask, self.layout, self.conform = mask, layout, as_volume
         low, high = np.median([_field_of_view(file.shape, file.affine) for file in files], axis=0)
+        # A rat's template lies within the MNI brain too. A mask is how such a study gets here.
+        self.is_small = mask is not None and np.max(high - low) < HUMAN
+        self.notes = [
+            f"The images span under {HUMAN} mm, so they are not taken to be in MNI space. Regions "
+            "get names only from an atlas that you give."
+        ] * int(self.is_small)
         steps = np.indices((PROBES_PER_AXIS,) * 3).reshape(3, -1).T
         # The odd offset keeps points off the borders of voxels, where rounding would pick the side.
         lattice = low + (steps + 0.4871) / PROBES_PER_AXIS * (high - low)
@@ -60,7 +65,7 @@ class Volumes:
             [(one.shape, one.affine.tolist()) for one in maps],
             (self.mask.data > 0, self.mask.affine) if self.mask else None,
             1000 * standard.millilitres,
-            bool(standard.in_mni),
+            bool(standard.in_mni and not self.is_small),
             self.layout,
         )
 

@@ -81,16 +81,16 @@ def _verdict(results: Results, test: Any, models_predict: bool) -> str:
 def _despite(best: Any) -> Iterator[str]:
     if best["low"] <= best["chance"]:
         yield (
-            "That relation is not enough to predict a single new map: the best model's"
-            " interval does not lie above chance."
+            "That relation is not enough to predict a single new map: the interval of"
+            f" {in_prose(best['model'])} does not lie above chance."
         )
 
 
 def _advice(best: Any) -> str:
     if best["low"] > best["chance"]:
         return (
-            "The best model's interval does lie above chance: take that as a lead to confirm on"
-            " new data."
+            f"The interval of {in_prose(best['model'])} does lie above chance: take that as a lead"
+            " to confirm on new data."
         )
     return "Do not interpret the maps of this run."
 

@@ -233,7 +233,7 @@ def _statistics(results: Results) -> Iterator[str]:
         f" {results.groups}, averaged over {N_HALVINGS} splits."
     )
     if results.detail_size:
-        grid = "the input's vertices" if results.mesh else f"voxels of {results.detail_size:.3g} mm"
+        grid = "the input's vertices" if results.mesh else f"voxels of {results.detail_size}"
         yield (
             f"Significance was tested on {grid}, on which {_made(results, SUMS[:3])} were also"
             " computed, as weighted sums of the maps. Their reliability is that on the models' own"

@@ -53,7 +53,10 @@ def panel(
     if place is None:
         voxel = np.unravel_index(np.abs(volume.data).argmax(), volume.data.shape)
         place = apply_affine(volume.affine, voxel).round(1) if peak else np.zeros(3)
-    cuts, colouring = cuts_for(volume, place, floor * peak), (peak or 1.0, floor, scale)
+    cuts, colouring = (
+        cuts_for(volume, anatomy(results), place, floor * peak),
+        (peak or 1.0, floor, scale),
+    )
     has_cortex = bool(drawn.sites.meshes) if isinstance(drawn, OnCortex) else results.in_mni
     return Panel(
         "",

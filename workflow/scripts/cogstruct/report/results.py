@@ -78,7 +78,7 @@ class Results:
         self.in_mni, self.detail_size = self.run["in_mni"], self.run["detail_size"]
         self.names_regions = bool(self.in_mni or self.config.atlas or self.unit == "parcel")
         self.coordinates = "approximate " * bool(self.mesh) + "MNI mm" if self.in_mni else "mm"
-        self.finest = "grayordinate" if self.mesh and self.detail_size else self.unit
+        self.finest = "location" if self.mesh and self.detail_size else self.unit
         self.classifies = self.run["outcome"] == "label"
         classes = sorted(set(self.tables["inputs"].get("label", ())))
         self.n_classes, self.has_support = len(classes), self.resampled and not classes
@@ -191,9 +191,15 @@ class Results:
         return model in (self.featured(), "outcome", "pairs")
 
     def peaks_of(self, row: Mapping[str, Any]) -> pd.DataFrame:
-        """Of a row of maps.tsv."""
-        found = self._peaks.get((row["model"], row["kind"], row["volume"]), [])
-        return self.tables["peaks"].iloc[found]
+        """Of a row of maps.tsv. Of two classes, each lists the other's negative peaks."""
+        own, other = (
+            self.tables["peaks"].iloc[self._peaks.get((row["model"], row["kind"], volume), [])]
+            for volume in (row["volume"], row["volume"] ^ 1)
+        )
+        if not self.is_mirrored(row["kind"]) or (own["peak"] < 0).any():
+            return own
+        both = pd.concat([own, other.assign(peak=-other["peak"])])
+        return both.sort_values("peak", key=abs, ascending=False, kind="stable")
 
     def clusters(self) -> pd.DataFrame:
         """BSL's, each with the map of weights that it bears on."""
@@ -238,7 +244,7 @@ class Results:
         if not self.detail_size:
             return ""
         if kind in SUMS:
-            return "" if self.mesh else f", at {self.detail_size:.3g} mm"
+            return "" if self.mesh else f", at {self.detail_size}"
         return f", at {self.rows('fits', model=model, fold='all')['voxel_size'].item():g} mm"
 
     def map_kinds(self, every: bool = False) -> list[tuple[str, str]]:

@@ -10,15 +10,18 @@ APART = 14  # mm between axial slices
 Cut = tuple[int, float]  # an axis, and the coordinate along it
 
 
-def cuts_for(volume: Volume, place: np.ndarray, threshold: float) -> list[Cut]:
+def cuts_for(volume: Volume, anatomy: Volume, place: np.ndarray, threshold: float) -> list[Cut]:
     """The other three show the most of what the first three miss."""
     data, affine = volume
     mass = np.sum(np.where(np.abs(data) > threshold, data, 0) ** 2, axis=(0, 1))
     heights, taken = affine[2, 3] + affine[2, 2] * np.arange(len(mass)), [place[2]]
+    areas = np.count_nonzero(anatomy.data[::4, ::4], axis=(0, 1))
+    ends = anatomy.affine[2, 3] + anatomy.affine[2, 2] * np.flatnonzero(areas > areas.max() / 8)
+    is_brain = (heights >= ends.min()) & (heights <= ends.max())
     for _ in range(3):
         gaps = np.abs(heights[:, None] - taken).min(axis=1)
         # Where no other slice has anything, the nearest ones will do.
-        taken.append(heights[np.lexsort((-gaps, mass, gaps.clip(max=APART)))[-1]])
+        taken.append(heights[np.lexsort((-gaps, mass, gaps.clip(max=APART), is_brain))[-1]])
     return [*enumerate(place), *((2, round(height, 1)) for height in sorted(taken[1:]))]
 
 

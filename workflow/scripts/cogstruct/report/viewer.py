@@ -13,12 +13,13 @@ from cogstruct.report.panels import FLOOR, colour_limit
 from cogstruct.report.phrases import map_name
 from cogstruct.report.results import Results
 from cogstruct.report.style import COLOUR_TABLE
-from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.grid import Grid, common_grid
+from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.peaks import INSIDE
 from cogstruct.spaces.volume.resample import nearest, resample
 
 ROOM = 6_000_000  # characters for all maps, so that the page can be mailed
-CELLS = 96  # along the anatomy's longest side: 2 mm in MNI space
+CELLS = 96  # along the anatomy's longest side: about 2 mm in MNI space
 
 
 def viewer_data(results: Results) -> dict[str, Any]:
@@ -42,7 +43,7 @@ def viewer_data(results: Results) -> dict[str, Any]:
     greys = resample(whole, grid, 0.0) * (nearest(whole, grid) > 0)
     return {
         "anatomy": _packed(greys.astype(np.uint8), grid.affine),
-        "atlas": _regions(results, grid),
+        "atlas": _regions(results),
         "colours": COLOUR_TABLE.tolist(),
         "groups": groups,
     }
@@ -55,11 +56,16 @@ def _levels(drawn: Drawn, floor: float) -> dict[str, Any]:
     return _packed(levels, volume.affine) | {"peak": peak, "limit": colour_limit(drawn.data, floor)}
 
 
-def _regions(results: Results, grid: Grid) -> dict[str, Any] | None:
+def _regions(results: Results) -> dict[str, Any] | None:
     config = results.config
-    if not (atlas := atlas_for(results.in_mni, config.atlas, config.atlas_labels)):
+    # A CIFTI file's parcels have names of their own, which no other atlas should contradict.
+    if (results.mesh and results.unit == "parcel") or not (
+        atlas := atlas_for(results.in_mni, config.atlas, config.atlas_labels)
+    ):
         return None
-    regions = nearest(atlas.regions, grid).round().astype(int)
+    data, affine = cropped(atlas.regions, round(atlas.nearby))
+    grid = common_grid([(data.shape, affine)]).no_finer_than(1)
+    regions = nearest(Volume(data, affine), grid).round().astype(np.int32)
     gaps, closest = distance_transform_edt(regions == 0, grid.spacing, return_indices=True)
     codes = (2 * regions[*closest] + (gaps > INSIDE)) * (gaps <= atlas.nearby)
     codes, places = np.unique_inverse(codes)

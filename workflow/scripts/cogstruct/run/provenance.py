@@ -46,7 +46,7 @@ def provenance(
         "zeros": study.maps.zeros,
         "unit": space.unit,
         "in_mni": bool(space.in_mni),
-        "detail_size": detail and detail.voxel_size,
+        "detail_size": detail and detail.size_in_words,
         "mesh": space.mesh,
         "paints": space.paints,
         "notes": study.notes,

@@ -55,6 +55,8 @@ class Terminal(logging.Filter):
             self.bar.update(share)
         if getattr(record, "event", None) == "job_error":
             logs = ", ".join([*record.__dict__.get("log", ()), str(self.log)])
+            self.bar.leave = False
+            self.bar.close()
             self.bar.write(
                 f"The step {record.__dict__['rule_name']} failed. See {logs}", sys.stderr
             )

@@ -45,6 +45,10 @@ class Space:
         return None
 
     @property
+    def size_in_words(self) -> str:
+        return f"{self.voxel_size:.3g} mm"
+
+    @property
     def lattice(self) -> Mask:
         """What a model may smooth over: a mask whose true cells are the columns, or a graph."""
         return None

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from nibabel.affines import apply_affine
+from nibabel.affines import apply_affine, voxel_sizes
 from scipy.ndimage import binary_dilation
 
 from cogstruct.archive import record
@@ -34,6 +34,11 @@ class Voxels(Space):
     @property
     def voxel_size(self) -> float:
         return float(abs(self.affine[0, 0]))
+
+    @property
+    def size_in_words(self) -> str:
+        sides = [f"{side:.3g}" for side in voxel_sizes(self.affine)]
+        return " × ".join(sides if len(set(sides)) > 1 else sides[:1]) + " mm"
 
     @property
     def lattice(self) -> np.ndarray:

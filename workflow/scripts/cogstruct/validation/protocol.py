@@ -61,7 +61,7 @@ class Paper(Nested):
     scored_on = "held-out maps"
     caveat = (
         "This run follows the paper's protocol, which flatters: the same people are in training and"
-        " test folds, and voxel size, C and the number of topics are chosen on the scored folds."
+        " test folds, and any choice of settings is made on the scored folds."
     )
     method = (
         "Following Koyejo et al., 2013, the {folds} stratified folds ignored subjects, and all"

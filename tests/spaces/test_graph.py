@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components, floyd_warshall
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from cogstruct.data.atlas import atlas_for
 from cogstruct.spaces.graph import Graph
 from cogstruct.spaces.partition import partition
 from cogstruct.spaces.patches import Patches
@@ -119,3 +120,12 @@ def test_a_template_has_its_sides_and_its_wall_in_place(n):
         nearest = KDTree(mesh.points).query([[3 * side, 0, 22], [38 * side, -22, 56]])[1]
         assert mesh.wall[nearest].tolist() == [True, False]
     assert in_mni(template(n))
+
+
+def test_a_vertex_is_named_on_its_own_side_where_the_atlas_leans_over(patches):
+    atlas, points = atlas_for(True, None, None), patches.sites.points[patches.centres]
+    medial = np.flatnonzero((abs(points[:, 0]) < 8) & (points[:, 1] < -70))
+    sides = np.where(patches.centres[medial] < N, "L", "R").tolist()
+    assert [atlas.name_at(point, 3)[-1] for point in points[medial]] != sides
+    names = [patches.place(np.array([column]), np.eye(1), atlas)[2] for column in medial]
+    assert [each["region"][-1] for each in names] == sides

@@ -1,5 +1,6 @@
 """Patches of the cortex and of subcortical structures; or the parcels of a CIFTI file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -172,13 +173,13 @@ class Patches(Space):
         site, layout = self.centres[column], self.sites.layout
         parcel = layout.parcels[layout.elements[site]] if layout.parcels else ""
         vertex = site - layout.sizes[0] * (site >= layout.sizes[0])
-        point = self.sites.points[site].copy()
-        if site < layout.n_vertices and self.in_mni:  # an atlas's midline may bend past a vertex
-            point[0] = np.copysign(max(abs(point[0]), 5), site - layout.sizes[0])
+        region = atlas.name_at(self.sites.points[site], 3) if atlas else ""
+        if site < layout.n_vertices:  # an atlas's midline may bend, but a vertex has one side
+            region = re.sub(r"(?<=_)[LR]$", "LR"[int(site >= layout.sizes[0])], region)
         if self._is_bilateral[column]:
             return {"region": parcel, "structure": "both_sides", "vertex": None}
         return {
-            "region": parcel or (atlas.name_at(point, 3) if atlas else ""),
+            "region": parcel or region,
             "structure": str(layout.structures[site]),
             "vertex": int(vertex) if site < layout.n_vertices else None,
         }

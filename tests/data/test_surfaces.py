@@ -1,5 +1,6 @@
+"""However surface maps are stored, they are read as the same values in the same places."""
+
 import os
-from itertools import product
 from pathlib import Path
 
 import nibabel as nib
@@ -10,15 +11,14 @@ from nilearn.surface import InMemoryMesh, SurfaceImage
 from numpy.testing import assert_allclose, assert_array_equal
 
 from cogstruct import load_maps
-from cogstruct.audit.inspection import audit
 from cogstruct.data.given import as_table
-from cogstruct.data.images.names import hemispheres
 from cogstruct.data.source import Source
 from cogstruct.data.survey import survey
 from cogstruct.spaces.patches import Patches
 from cogstruct.spaces.surface.sites import Sites
 from cogstruct.spaces.surface.templates import template
 from toy_maps import AFFINE, BRAIN, read_volume, refusal, save, toy_map
+from toy_surface_studies import VALUES, both_rows, pairs
 from toy_surfaces import (
     ACROSS,
     ALONG,
@@ -31,17 +31,13 @@ from toy_surfaces import (
     save_hemisphere,
     save_meshes,
     save_pair,
-    sulcus,
     walls,
 )
 
-VALUES = np.array([noise(seed) * ~walls() for seed in range(6)])
 SAMPLES = Path(os.environ.get("COGSTRUCT_TEST_DATA", "absent"), "surface")
+
+
 real = pytest.mark.skipif(not SAMPLES.exists(), reason="needs COGSTRUCT_TEST_DATA")
-
-
-def pairs(folder, values=VALUES):
-    return listed([save_pair(folder / f"m{i}", row) for i, row in enumerate(values)])
 
 
 def named_pairs(left, right):
@@ -52,15 +48,6 @@ def named_pairs(left, right):
         return listed([folder / right.format(i) for i in range(6)])
 
     return write
-
-
-def both_rows(write):
-    def rows(folder):
-        table = write(folder)
-        sides = [[str(hemispheres(Path(name))[i]) for name in table["image"]] for i in (0, 1)]
-        return pd.concat([table.assign(image=sides[i], hemi="LR"[i]) for i in (0, 1)])
-
-    return rows
 
 
 def one_cifti(folder, names="uvwxyz", by=range(6)):
@@ -92,10 +79,6 @@ def in_memory(folder):
     }
     images = [SurfaceImage(mesh, {"left": row[:N], "right": row[N:]}) for row in VALUES]
     return listed(images).assign(image=images)
-
-
-def problems(table, **keys):
-    return "\n".join(refusal(audit, Source(as_table(table), folds=None, **keys)))
 
 
 @pytest.fixture(scope="module")
@@ -138,27 +121,11 @@ def test_however_the_maps_are_stored_and_listed_they_give_the_same_rows(write, c
     assert_array_equal(load_maps(table, like=clean).values, clean.values)
 
 
-@pytest.mark.parametrize(
-    "name", ["{side}/{hand}_hand.gii", "{hand}_hand_{side}.mgh", "{side}/{hand}/z.mgh"]
-)
-def test_another_contrast_is_never_taken_for_the_other_hemisphere(name, tmp_path):
-    for i, (side, hand) in enumerate(product(["left", "right"], repeat=2)):
-        file = save_hemisphere(tmp_path / name.format(side=side, hand=hand), noise(i, N))
-    assert "does not say for sure which" in refusal(read_volume, file)[0]
-
-
 def test_only_hemispheres_are_joined(clean, tmp_path):
     save_pair(tmp_path / "m", VALUES[0])
     for i, hand in enumerate(["left", "right"]):
         save_cifti(tmp_path / f"tap_{hand}.dscalar.nii", VALUES[1 + i], grayordinates(N, {}))
     assert_array_equal(load_maps(sorted(tmp_path.iterdir()), like=clean).values, clean.values[:3])
-
-
-@pytest.mark.parametrize("right", [["shapes_L", "tools"], ["shapes_R", "faces_R"]])
-def test_hemispheres_whose_maps_are_in_other_places_are_refused(right, tmp_path):
-    left = save_hemisphere(tmp_path / "a.L.func.gii", VALUES[:2, :N], names=["faces_L", "shapes_L"])
-    save_hemisphere(tmp_path / "a.R.func.gii", VALUES[:2, N:], names=right)
-    assert "hold other maps" in refusal(read_volume, left, 0)[0]
 
 
 def test_a_cifti_mask_takes_only_its_own_structures(tmp_path):
@@ -206,78 +173,6 @@ def test_a_bids_folder_gives_its_volumes_unless_a_surface_is_asked_for(space, cl
         assert "has no right hemisphere" in refusal(load_maps, tmp_path, space=space)[0]
 
 
-def swap_names(folder):
-    left, right = sorted(folder.glob("m3_*"))
-    left.rename(spare := folder / "spare")
-    right.rename(left)
-    spare.rename(right)
-
-
-def put(values):
-    return lambda folder: save_pair(folder / "m3", values)
-
-
-@pytest.mark.parametrize(
-    ("spoil", "message"),
-    [
-        (lambda folder: (folder / "m3_hemi-R.func.gii").unlink(), "has no right hemisphere"),
-        (swap_names, "named as the left hemisphere, but its header says CortexRight"),
-        (put(np.roll(VALUES[3], N)), "has its hemispheres swapped"),
-        (put(np.tile(VALUES[3, :N], 2)), "hold the same values"),
-        (put(VALUES[3] * (np.arange(2 * N) < N)), "has no data in its right hemisphere"),
-        (put(noise(3, 2 * 32492)), "is a map on fsLR 32k, among maps on fsaverage5"),
-        (put(np.sin(np.arange(2 * N) / 9) + 0.01 * noise(3)), "but in another order"),
-        (put(VALUES[2]), "has the same values as"),
-        (put(100 * VALUES[3]), "times the scale"),
-        (lambda folder: os.truncate(folder / "m3_hemi-R.func.gii", 9000), "not a readable image"),
-    ],
-)
-def test_a_faulty_pair_is_refused_by_name(spoil, message, tmp_path):
-    table = pairs(tmp_path)
-    spoil(tmp_path)
-    [problem] = problems(table).splitlines()
-    assert message in problem
-    assert "m3_hemi" in problem
-
-
-def test_surfaces_and_volumes_do_not_mix(clean, tmp_path):
-    surfaces = pairs(tmp_path)
-    volumes = listed([save(tmp_path / f"v{i}.nii", toy_map(i)) for i in range(6)])
-    found = problems(pd.concat([surfaces[:5], volumes[5:]]))
-    assert "v5.nii is a volume, among maps on fsaverage5" in found
-    found = problems(pd.concat([volumes[:5], surfaces[5:]]))
-    assert "m5_hemi-L.func.gii is a map on fsaverage5, among volumes" in found
-    assert "is a volume" in refusal(load_maps, volumes, like=clean)[0]
-    assert "among volumes" in problems(volumes, mask=save_pair(tmp_path / "mask", ~walls()))
-
-
-def test_two_rows_of_one_map_must_agree(tmp_path):
-    table = both_rows(pairs)(tmp_path).reset_index(drop=True)
-    table.loc[7, "label"] = "a"
-    assert "m1_hemi-R.func.gii is the other hemisphere of" in problems(table)
-
-
-def test_a_number_that_picks_another_class_by_its_name_is_refused(tmp_path):
-    axis = grayordinates(N, {})
-    files = [
-        save_cifti(tmp_path / f"{i}.dscalar.nii", VALUES[i::2], axis, [*"abc"]) for i in (0, 1)
-    ]
-    table = listed(np.repeat(files, 2)).assign(volume=[0, 1, 1, 2])
-    assert "is the volume 'b', where 'a' seems to be meant" in problems(table)
-    assert "has no one volume 'd'" in problems(table.assign(volume=[*"abad"]))
-
-
-def test_a_cifti_file_needs_both_hemispheres_and_maps(tmp_path):
-    axis = grayordinates(N, {})
-    one_side = save_cifti(tmp_path / "a.dscalar.nii", VALUES[0, :N], axis[:N])
-    assert "has no data in its right hemisphere" in problems(listed([one_side]))
-    nib.Cifti2Image(np.eye(3), (axis[:3], axis[:3])).to_filename(tmp_path / "a.dconn.nii")
-    assert "CIFTI file of no maps" in refusal(read_volume, tmp_path / "a.dconn.nii")[0]
-    whole = save_cifti(tmp_path / "b.dscalar.nii", VALUES[0], axis)
-    os.truncate(whole, whole.stat().st_size - 100)
-    assert "cut short" in refusal(read_volume, whole)[0]
-
-
 def test_parcels_are_the_columns_and_two_parcellations_do_not_mix(tmp_path):
     axis = grayordinates(n := ALONG * ACROSS)
     numbers, mesh = np.arange(len(axis)) // 48, save_meshes(tmp_path)
@@ -305,18 +200,6 @@ def test_nothing_outside_a_mask_reaches_a_column(kind, tmp_path):
     assert 100 < first.shape[1] < 200
 
 
-def test_an_unknown_mesh_must_be_given_and_must_fit(tmp_path):
-    table, mesh = pairs(tmp_path, noise(0, (6, 2 * ALONG * ACROSS))), save_meshes(tmp_path)
-    assert "a mesh of 384 vertices" in problems(table)
-    assert not load_maps(table, mesh=Path(mesh)).space.in_mni
-    assert "are swapped" in problems(table, mesh=[mesh.replace(".L.", ".R."), mesh])
-    assert "holds no mesh" in problems(table, mesh=[table["image"][0]])
-    assert "is a mesh, not a map" in problems(listed([mesh]))
-    assert "has 384 and 384 vertices" in problems(pairs(tmp_path), mesh=[mesh])
-    save_meshes(tmp_path, lambda side: sulcus(1))
-    assert "on top of each other" in problems(table, mesh=[mesh])
-
-
 def test_a_given_mesh_in_mni_space_gets_a_medial_wall(clean, tmp_path):
     def make(side):
         return (mesh := template(N)[side > 0]).points, mesh.triangles
@@ -324,12 +207,6 @@ def test_a_given_mesh_in_mni_space_gets_a_medial_wall(clean, tmp_path):
     maps = load_maps(pairs(tmp_path, noise(0, VALUES.shape)), 20, mesh=save_meshes(tmp_path, make))
     assert maps.space.in_mni
     assert np.mean((maps.space.columns < 0) == walls()) > 0.97
-
-
-def test_a_name_that_says_another_mesh_is_believed(clean, tmp_path):
-    table = listed([save_pair(tmp_path / f"m{i}_space-onavg", row) for i, row in enumerate(VALUES)])
-    assert "its name says onavg" in problems(table)
-    assert "its name says onavg" in refusal(load_maps, table, like=clean)[0]
 
 
 @real

@@ -239,7 +239,7 @@ def _statistics(results: Results) -> Iterator[str]:
             " computed, as weighted sums of the maps. Their reliability is that on the models' own"
             f" {results.units}."
         )
-    if results.in_mni and not results.config.atlas and results.unit != "parcel":
+    if results.names_by_aal:
         yield "Peaks were named by the AAL atlas (Tzourio-Mazoyer et al., 2002)."
     if len(results.tables["names"]):
         yield (

@@ -28,6 +28,10 @@ class Panel(NamedTuple):
     is_signed: bool
 
 
+def floor_of(kind: str) -> float:
+    return 0 if kind == "significant" else FLOOR
+
+
 def colour_limit(values: np.ndarray, floor: float) -> float:
     """One wild voxel at the brain's edge must not put the rest of a map below its threshold."""
     sizes = np.abs(values[values != 0])
@@ -36,7 +40,7 @@ def colour_limit(values: np.ndarray, floor: float) -> float:
 
 def panels(results: Results, model: str, kind: str, most: int | None = None) -> Iterator[Panel]:
     """Of all the maps that are shown, or of the ``most`` that are the most reliable."""
-    rows, floor = results.shown(model, kind), 0 if kind == "significant" else FLOOR
+    rows, floor = results.shown(model, kind), floor_of(kind)
     if most and len(rows) > most:
         rows = rows.sort_values("reliability", ascending=False, kind="stable")[:most].sort_index()
     scale = 2 if results.is_featured(model, kind) else 1

@@ -9,7 +9,7 @@ from scipy.ndimage import distance_transform_edt
 
 from cogstruct.data.atlas import atlas_for
 from cogstruct.report.maps import Drawn, anatomy, cropped, in_voxels, read_maps
-from cogstruct.report.panels import FLOOR, colour_limit
+from cogstruct.report.panels import colour_limit, floor_of
 from cogstruct.report.phrases import map_name
 from cogstruct.report.results import Results
 from cogstruct.report.style import COLOUR_TABLE
@@ -29,7 +29,7 @@ def viewer_data(results: Results) -> dict[str, Any]:
     grid = grid.at(np.max(grid.spacing * grid.shape) / CELLS)
     for model, kind in results.map_kinds(every=True):
         rows = results.rows("maps", model=model, kind=kind)
-        values, maps, floor = read_maps(results, rows), [], FLOOR * (kind != "significant")
+        values, maps, floor = read_maps(results, rows), [], floor_of(kind)
         for row in rows.to_dict("records"):
             peaks = results.peaks_of(row)[[*"xyz", "peak", "region"]].to_numpy().tolist()
             maps.append({"name": map_name(results, row, mirrored=False), "peaks": peaks})

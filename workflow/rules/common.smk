@@ -25,7 +25,7 @@ with plain_errors():
     CONFIG = Config.read(config, TYPED)
     PLAN = Plan(CONFIG)
     check_outdir(PLAN)
-    attach(workflow, PLAN)
+    attach(workflow, PLAN, SCRIPTS)
     OUTDIR = without_braces(PLAN.outdir)
 
 # As params, these would rerun the audit and all after it. A copy, since a caller may share its own.

@@ -16,13 +16,14 @@ from cogstruct.run.outdir import claim_outdir, set_aside
 from cogstruct.run.plan import Plan
 from cogstruct.run.records import is_current
 from cogstruct.run.terminal import Terminal
+from cogstruct.run.warm import warm_steps
 from cogstruct.run.words import PROGRESS_BAR
 
 PAGE = "report.html"
 NEW_DATA = {"study.npz", "ontology.npz", "stacks"}  # older saved models may not match these
 
 
-def attach(workflow: Any, plan: Plan) -> None:
+def attach(workflow: Any, plan: Plan, scripts: Path) -> None:
     """Call this before the rules are defined."""
     if workflow.modifier.modify_path(PAGE, "output") != PAGE:
         raise InputError("The module takes no prefix. Give it an outdir in its config instead.")
@@ -72,7 +73,8 @@ def attach(workflow: Any, plan: Plan) -> None:
         if os.environ.pop(PROGRESS_BAR, "") and not workflow.output_settings.dryrun:
             terminal = Terminal()
         try:
-            execute(*arguments, **options)
+            with warm_steps(scripts):
+                execute(*arguments, **options)
         finally:
             if terminal:
                 terminal.end()

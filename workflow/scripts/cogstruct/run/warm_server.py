@@ -1,0 +1,43 @@
+"""Imports the libraries, and then forks for each script that its input names.
+
+It answers with the script's exit status. It imports nothing of cogstruct, so that a step finds
+no more state here than on a cluster.
+"""
+
+import gc
+import os
+import runpy
+import signal
+import sys
+from importlib import import_module
+from multiprocessing import get_context
+
+LIBRARIES = """nibabel pandas pydantic.main scipy.ndimage scipy.stats sklearn.linear_model
+    sklearn.svm snakemake.iocontainers snakemake.logging"""
+
+
+def serve() -> None:
+    statuses = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)  # whatever a step prints is no status
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()
+    for name in LIBRARIES.split():
+        import_module(name)
+    gc.freeze()  # or each fork's collections would copy all of these pages
+    gc.enable()
+    for line in sys.stdin:
+        (job := get_context("fork").Process(target=_run, args=[line.strip()])).start()
+        job.join()
+        print(job.exitcode, file=statuses)
+
+
+def _run(script: str) -> None:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        runpy.run_path(script, run_name="__main__")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+
+
+if __name__ == "__main__":
+    serve()

@@ -40,6 +40,7 @@ class Run:
     """One restart: the attributes that the estimator takes if its bound is the best."""
 
     bounds: list[float]
+    n_steps: int
     converged: bool
     tokens: np.ndarray
     fitted: dict[str, Any]
@@ -54,8 +55,10 @@ def symmetric_prior(smoothing: float, length: float, n_topics: int) -> float:
     return float(0.5 + smoothing * length / n_topics)
 
 
-def settled(bounds: Sequence[float], tolerance: float) -> bool:
-    return len(bounds) > PATIENCE and bool(np.ptp(bounds[-PATIENCE - 1 :]) <= PATIENCE * tolerance)
+def settled(bounds: Sequence[float], tolerance: float, stride: int = 1) -> bool:
+    """``bounds`` lie ``stride`` steps apart, and ``tolerance`` is for one step."""
+    n = PATIENCE // stride
+    return len(bounds) > n and bool(np.ptp(bounds[-n - 1 :]) <= PATIENCE * tolerance)
 
 
 def restart_seeds(random_state: Any, n_init: int) -> list[int]:
@@ -63,7 +66,7 @@ def restart_seeds(random_state: Any, n_init: int) -> list[int]:
 
 
 class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """After ``fit``: ``bounds_`` is the best restart's bound at each step and ``bound_`` its last;
+    """After ``fit``: ``bounds_`` is the best restart's bound as it rose and ``bound_`` its last;
     ``alpha_`` is the prior on proportions; ``training_tokens_`` (maps × topics) is γ − α.
     """
 
@@ -91,7 +94,7 @@ class TopicModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
             setattr(self, name, value)
         self.bounds_ = np.array(best.bounds)
         self.bound_ = float(best.bounds[-1])
-        self.n_iter_ = len(best.bounds)
+        self.n_iter_ = best.n_steps
         self.converged_ = best.converged
         self.training_tokens_ = best.tokens
         return self

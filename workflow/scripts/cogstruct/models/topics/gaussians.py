@@ -1,7 +1,7 @@
 """The E-step of MMNB and D-MMNB."""
 
 import numpy as np
-from scipy.special import digamma, softmax
+from scipy.special import digamma
 
 TEST_SWEEPS = 50
 
@@ -22,6 +22,8 @@ def assign(
     evidence: np.ndarray, phi: np.ndarray, alpha: float, n_voxels: int, n_sweeps: int
 ) -> np.ndarray:
     """Alternate γ = α + N φ and φ ∝ exp(ψ(γ) + evidence / N)."""
+    likelihoods = np.exp((evidence - evidence.max(axis=1, keepdims=True)) / n_voxels)
     for _ in range(n_sweeps):
-        phi = softmax(digamma(alpha + n_voxels * phi) + evidence / n_voxels, axis=1)
+        phi = likelihoods * np.exp(digamma(alpha + n_voxels * phi))
+        phi /= (phi @ np.ones(phi.shape[1]))[:, None]
     return phi

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, gammaln, xlogy
 
-BLOCK_CELLS = 2**20
+BLOCK_CELLS = 2**18
 # T is floored here so that its products with B stay clear of denormals, which are very slow.
 LOG_FLOOR = -35.0
 TEST_SWEEPS = 30
@@ -73,6 +73,7 @@ def e_step(
     gamma: np.ndarray,
     alpha: float,
     tilt: np.ndarray | float = 0.0,
+    with_bound: bool = True,
 ) -> Expectations:
     """One sweep that also gathers what the M-step needs. ``tilt`` is per token."""
     expected_log = digamma(gamma)
@@ -80,20 +81,18 @@ def e_step(
     tokens, statistics, bound = np.empty(gamma.shape), np.zeros_like(topics), 0.0
     for rows in blocks(counts):
         P = T[rows] @ topics
-        R = counts[rows] / P
-        bound += np.vecdot(counts[rows], np.log(P, out=P)).sum(dtype=np.float64)
+        if with_bound:
+            bound += np.vecdot(counts[rows], np.log(P)).sum(dtype=np.float64)
+        R = np.divide(counts[rows], P, out=P)
         tokens[rows] = T[rows] * (R @ topics.T)
         statistics += T[rows].T @ R
     statistics *= topics
+    if not with_bound:
+        return Expectations(tokens, statistics, np.nan, np.nan)
     likelihood = bound - tokens.sum(axis=1) @ np.log(T.sum(axis=1, dtype=np.float64))
     # Σ φ (log B − log φ) = Σ W log(T B) − Σ tokens log T
     bound -= np.vdot(tokens, np.log(T, dtype=np.float64))
     return Expectations(tokens, statistics, bound + dirichlet_terms(tokens, alpha), likelihood)
-
-
-def push(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:
-    """The factor that carries a multiplicative update on in its own direction."""
-    return np.clip(new / old, 0.5, 2) ** momentum
 
 
 def infer(
@@ -107,6 +106,6 @@ def infer(
             tokens[rows] = sweep(counts[rows], topics, gamma)
             current = alpha + tokens[rows]
             momentum = min(step / (step + 3), 0.85)
-            gamma = alpha + tokens[rows] * push(current, previous, momentum)
+            gamma = alpha + tokens[rows] * np.clip(current / previous, 0.5, 2) ** momentum
             previous = current
     return tokens

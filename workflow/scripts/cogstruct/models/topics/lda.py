@@ -17,12 +17,13 @@ from cogstruct.models.topics.base import (
     symmetric_prior,
 )
 from cogstruct.models.topics.classifier import with_svm
-from cogstruct.models.topics.inference import e_step, infer, one_topic_likelihood, push, shares
+from cogstruct.models.topics.inference import e_step, infer, one_topic_likelihood, shares
 from cogstruct.models.topics.predictor import Words, WordTopics
 from cogstruct.models.topics.words import Discretizer
 from cogstruct.models.training import Candidates, Training
 
 MAX_MOMENTUM = 0.9
+STRIDE = 3  # steps from one bound to the next
 
 
 class LDA(TopicModel):
@@ -121,43 +122,55 @@ class LDA(TopicModel):
         tokens: np.ndarray,
         supervisor: Supervisor | None = None,
     ) -> Run:
-        """EM with momentum. A step that overshoots is dropped, so plain LDA's bound never falls."""
+        """EM with momentum. Steps that overshoot are dropped, so plain LDA's bound never falls.
+
+        Its logarithms cost twice the rest of a step, so the bound is taken only every few steps.
+        """
         lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
         one_topic = one_topic_likelihood(counts)
         ahead, gamma = topics, self.alpha_ + tokens
+        tilt, following = supervisor.tilt / lengths if supervisor else 0.0, 1.0
         bounds: list[float] = []
-        streak, momentum, converged = 0, 0.0, False
-        while len(bounds) < self.max_iter and not converged:
-            tilt = supervisor.tilt / lengths if supervisor else 0.0
-            step = e_step(counts, ahead, gamma, self.alpha_, tilt)
-            bound = step.bound + self.pseudo_count * float(
-                np.log(ahead).sum(axis=1).sum(dtype=float)
-            )
+        n_steps, streak, converged, kept = 0, 0, False, (topics, tokens)
+        while n_steps < self.max_iter and not converged:
+            is_checked, n_steps = n_steps % STRIDE == 0 or n_steps + 1 == self.max_iter, n_steps + 1
+            step = e_step(counts, ahead, gamma, self.alpha_, tilt, with_bound=is_checked)
+            bound = step.bound
             if supervisor:
                 bound += supervisor.update(shares(step.tokens))
-            if momentum and bound < bounds[-1]:
-                ahead, gamma = topics, self.alpha_ + tokens
-                streak, momentum = 0, 0.0
-                continue
-            bounds.append(bound)
-            converged = settled(bounds, self.tol * max(step.likelihood - one_topic, 0))
-            momentum = min(streak / (streak + 2), MAX_MOMENTUM)
+                tilt += following * (supervisor.tilt / lengths - tilt)
+            if is_checked:
+                bound += self.pseudo_count * float(np.log(ahead).sum(axis=1).sum(dtype=float))
+                has_fallen = bool(bounds) and bound < bounds[-1]
+                if has_fallen and streak > 0:
+                    (topics, tokens), streak = kept, 1 - STRIDE
+                    ahead, gamma = topics, self.alpha_ + tokens
+                    continue
+                if has_fallen:  # with no momentum, the labels' pull has overshot, and would swing
+                    following /= 2
+                bounds.append(bound)
+                converged = settled(bounds, self.tol * max(step.likelihood - one_topic, 0), STRIDE)
+            momentum = min(streak / (streak + 2), MAX_MOMENTUM) if streak > 0 else 0.0
             streak += 1
             updated = shares(step.statistics + self.pseudo_count)
-            ahead = shares(updated * push(updated, topics, momentum))
-            gamma = self.alpha_ + step.tokens * push(
-                self.alpha_ + step.tokens, self.alpha_ + tokens, momentum
-            )
+            ahead = shares(carried_on(updated, topics, momentum))
+            gamma = carried_on(self.alpha_ + step.tokens, self.alpha_ + tokens, momentum)
             topics, tokens = updated, step.tokens
+            kept = (topics, tokens) if is_checked else kept
         fitted = {"components_": topics}
         if supervisor:
             fitted["coef_"] = supervisor.weights
-        return Run(bounds, converged, tokens, fitted)
+        return Run(bounds, n_steps, converged, tokens, fitted)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags
+
+
+def carried_on(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:
+    """A multiplicative update, taken further in its own direction. It stays positive."""
+    return new * (1 - momentum + momentum * np.clip(new / old, 0.5, 2))
 
 
 def starts(training: Training) -> list[LDA]:

@@ -9,6 +9,8 @@ topics × topics solve, which removes the poor conditioning of proportions, and 
 each map's duals onto the simplex.
 """
 
+from functools import cache
+
 import numpy as np
 
 from cogstruct.models.classes import balance
@@ -18,9 +20,16 @@ RELAXATION = 1.7
 
 def project_to_simplex(points: np.ndarray) -> np.ndarray:
     """The nearest point to each row that is non-negative and sums to 1."""
-    excess = np.cumsum(np.sort(points, axis=1)[:, ::-1], axis=1) - 1
-    threshold = (excess / np.arange(1, points.shape[1] + 1)).max(axis=1, keepdims=True)
-    return np.maximum(points - threshold, 0)
+    top_means, sizes = _top_means(points.shape[1])
+    threshold = (top_means @ np.sort(points, axis=1).T - 1 / sizes).max(axis=0)
+    return np.maximum(points - threshold[:, None], 0)
+
+
+@cache
+def _top_means(n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that average the last n, n − 1, … of n values: far faster than short cumulative sums."""
+    sizes = np.arange(n, 0, -1.0)[:, None]
+    return np.triu(np.ones((n, n))) / sizes, sizes
 
 
 class MarginSolver:

@@ -117,7 +117,7 @@ class MMNB(TopicModel):
         fitted = {"means_": means, "variances_": variances}
         if supervisor:
             fitted["coef_"] = supervisor.weights
-        return Run(bounds, settled(bounds, tolerance), n_voxels * phi, fitted)
+        return Run(bounds, len(bounds), settled(bounds, tolerance), n_voxels * phi, fitted)
 
 
 def candidates(training: Training) -> Candidates:

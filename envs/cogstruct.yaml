@@ -7,13 +7,13 @@ dependencies:
   - contourpy=1.3.3
   - filelock=4.2.0
   - jinja2=3.1.6
-  - joblib=1.6.0
   - matplotlib-base=3.11.2
   - nibabel=5.4.2
   - nilearn=0.13.1
   - numpy=2.4.6
   - openpyxl=3.1.5
   - pandas=3.0.6
+  - pillow=13.0.0
   - pooch=1.9.0
   - pydantic=2.14.1
   - pyyaml=6.0.3

@@ -32,7 +32,7 @@ rule figures:
         out("logs/figures.log"),
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: 1
     resources:
         mem_mb=memory(4),
         runtime=minutes(0.05),

@@ -1,12 +1,29 @@
 """Figures of scores, classes and proportions."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cogstruct.models.registry import MODELS, sweep_models
 from cogstruct.report.results import Results, title
-from cogstruct.report.style import BLUE, COLOURS, GREY, canvas, look, room_for, short
+from cogstruct.report.style import BLUE, COLOURS, GREY, SIMULATED, look, room_for, short
+
+
+def canvas(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.add_subplot()
+
+
+def save(figure: Figure, stem: Path, simulated: bool) -> None:
+    """As PNG and as SVG."""
+    if simulated:
+        figure.text(0.995, 0.003, SIMULATED, ha="right", va="bottom", fontsize=6)
+    figure.savefig(f"{stem}.png", dpi=150, pil_kwargs={"compress_level": 3})
+    figure.set_layout_engine("none")  # laid out already
+    figure.savefig(f"{stem}.svg", metadata={"Date": None})
 
 
 def comparison(results: Results) -> Figure:

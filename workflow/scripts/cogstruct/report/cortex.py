@@ -35,11 +35,11 @@ def cortex_picture(drawn: Drawn, peak: float, floor: float, scale: int) -> np.nd
         sides = np.split(np.take_along_axis(found, abs(found).argmax(0)[None], 0)[0], 2)
     columns = []
     for mesh, values, side in zip(meshes, sides, (-1, 1), strict=False):
+        shares = np.append(values / peak, np.float32(0))
         views = (_sight(mesh, eye, scale) for eye in (side, -side))
-        vertices, light, ground = map(np.vstack, zip(*views, strict=True))
-        shares = np.where(vertices >= 0, values[vertices] / peak, 0)
-        columns.append(overlaid(ground, shares, floor) * light[..., None])
-    return np.hstack(columns).astype(np.uint8)
+        lit = [overlaid(ground, shares[at], floor) * light for at, light, ground in views]
+        columns.append(np.vstack(lit).astype(np.uint8))
+    return np.hstack(columns)
 
 
 @lru_cache(maxsize=4)
@@ -58,28 +58,29 @@ def _voxels_of_cortex(shape: tuple[int, ...], affine: bytes) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _sight(mesh: Mesh, eye: int, scale: int) -> Sight:
-    """From the left (-1) or the right (1). Points within each triangle fill a depth buffer."""
+    """From the left (-1) or the right (1). Points within each triangle are painted, the nearest last."""
     points, size = mesh.inflated[:, [1, 2, 0]] * [eye, -1, eye], scale * np.array([WIDTH, HEIGHT])
     points = points - (points.min(axis=0) + points.max(axis=0)) / 2
     points *= 0.96 * min(size / np.ptp(points[:, :2], axis=0).clip(1e-6))
-    corners = points[mesh.triangles] + [*size / 2, 0]
+    corners = (points[mesh.triangles] + [*size / 2, 0]).astype(np.float32)
     steps = int(np.clip(1.5 * np.quantile(np.ptp(corners[..., :2], axis=1), 0.99), 2, 40))
     blends = np.array(
         [(i, j, steps - i - j) for i in range(steps + 1) for j in range(steps + 1 - i)]
     )
-    across, down, depth = (blends / steps @ corners).reshape(-1, 3).T
-    order, owners = depth.argsort(), mesh.triangles[:, blends.argmax(axis=1)].ravel()
+    order = corners[..., 2].sum(axis=1).argsort()
+    across, down = (corners[order, :, axis] @ (blends.T / steps) for axis in range(2))
     vertices = np.full(size[::-1], -1)
-    vertices[down[order].astype(int), across[order].astype(int)] = owners[order]
+    vertices[down.astype(int), across.astype(int)] = mesh.triangles[order][:, blends.argmax(axis=1)]
     light = 0.7 + 0.3 * np.abs(_normals(points, mesh.triangles)[:, 2])
     ground = np.where(mesh.wall, 130, np.where(_is_sulcus(mesh), 175, 210))
-    return Sight(vertices, np.append(light, 1)[vertices], np.append(ground, 255)[vertices])
+    light = np.append(light, 1).astype(np.float32)[vertices, None].repeat(3, axis=2)
+    return Sight(vertices, light, np.append(ground, 255).astype(np.uint8)[vertices])
 
 
 def _normals(points: np.ndarray, triangles: np.ndarray) -> np.ndarray:
     first, second, third = points[triangles.T]
-    normals = np.zeros(points.shape)
-    np.add.at(normals, triangles, np.cross(second - first, third - first)[:, None])
+    parts = np.cross(second - first, third - first).repeat(3, axis=0).T
+    normals = np.transpose([np.bincount(triangles.ravel(), part, len(points)) for part in parts])
     return normals / np.linalg.norm(normals, axis=1, keepdims=True).clip(1e-12)
 
 

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import matplotlib
 import pandas as pd
-from joblib import Parallel, delayed
 from matplotlib.figure import Figure
 
 from cogstruct.report import brains, charts
 from cogstruct.report.results import Results
-from cogstruct.report.style import STYLE, save
+from cogstruct.report.sheet import Sheet
+from cogstruct.report.style import STYLE
 from cogstruct.tables import write_table
 
-Drawing = Callable[[Results], Figure]
+Drawing = Callable[[Results], Figure | Sheet]
 
 
 def catalogue(results: Results) -> dict[str, Drawing]:
@@ -40,18 +40,15 @@ def catalogue(results: Results) -> dict[str, Drawing]:
     return drawings
 
 
-def draw_all(results: Results, folder: Path, workers: int) -> None:
+def draw_all(results: Results, folder: Path) -> None:
     if results.key:
         key = pd.DataFrame({"number": results.key.values(), "name": results.key.keys()})
         write_table(folder / "key.tsv", key)
     results = results.with_numbers()
-    drawings = list(catalogue(results).items())
-    shares = [dict(drawings[worker::workers]) for worker in range(workers)]
-    # Unlike multiprocessing's, these workers never run the step's script again.
-    Parallel(workers, backend="loky")(delayed(_draw)(results, share, folder) for share in shares)
-
-
-def _draw(results: Results, drawings: dict[str, Drawing], folder: Path) -> None:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="once"):
-        for name, drawing in drawings.items():
-            save(drawing(results), folder / name, results.run["simulated"])
+        for name, drawing in catalogue(results).items():
+            figure, stem, simulated = drawing(results), folder / name, results.run["simulated"]
+            if isinstance(figure, Sheet):
+                figure.save(stem, simulated)
+            else:
+                charts.save(figure, stem, simulated)

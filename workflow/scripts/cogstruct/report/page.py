@@ -3,13 +3,12 @@
 import re
 from base64 import b64encode
 from functools import cache, partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from matplotlib.image import imsave
+from PIL import Image
 
 from cogstruct.models.registry import MODELS
 from cogstruct.report import phrases, story
@@ -19,6 +18,7 @@ from cogstruct.report.findings import findings, has_signal, opening
 from cogstruct.report.methods import methods
 from cogstruct.report.panels import Panel, panels
 from cogstruct.report.results import METRIC_TITLES, Results, title
+from cogstruct.report.sheet import embedded
 from cogstruct.report.style import COLOUR_TABLE
 from cogstruct.report.viewer import viewer_data
 
@@ -100,17 +100,13 @@ def _chart(folder: Path, name: str) -> dict[str, Any] | None:
         return None
     width = re.search(rb'width="([\d.]+)pt"', svg := file.read_bytes())
     assert width
-    return {"source": _embedded(svg, "svg+xml"), "width": round(float(width[1]))}
+    source = f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
+    return {"source": source, "width": round(float(width[1]))}
 
 
 def _encoded(panel: Panel) -> Any:
     def webp(pixels: np.ndarray) -> Any:
-        imsave(picture := BytesIO(), pixels, format="webp", pil_kwargs={"quality": 70, "method": 2})
-        return _embedded(picture.getvalue(), "webp")
+        return embedded(Image.fromarray(pixels), "webp", quality=70, method=2)
 
     cortex = None if panel.cortex is None else webp(panel.cortex)
     return panel._replace(cortex=cortex, slices=webp(panel.slices))
-
-
-def _embedded(picture: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{b64encode(picture).decode()}"

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from cogstruct.report.style import STYLE, look, save
+from cogstruct.report.charts import save
+from cogstruct.report.style import STYLE, look
 
 MEASURES = {"accuracy": "Accuracy on new images", "correlation": "Correlation with true weights"}
 SHOWN_SIZE = 200

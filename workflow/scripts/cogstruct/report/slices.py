@@ -39,7 +39,7 @@ def slice_picture(
             _on_plane(each, lines).squeeze(axis).T[::-1] for each in (anatomy, volume)
         )
         cells.append(overlaid(np.where(ground > 0, ground, 255), values / peak, floor))
-    return np.vstack([np.hstack(cells[:3]), np.hstack(cells[3:])]).astype(np.uint8)
+    return np.vstack([np.hstack(cells[:3]), np.hstack(cells[3:])])
 
 
 def _on_plane(volume: Volume, lines: list[np.ndarray]) -> np.ndarray:
@@ -47,4 +47,6 @@ def _on_plane(volume: Volume, lines: list[np.ndarray]) -> np.ndarray:
     voxels = [np.rint((lines[a] - affine[a, 3]) / affine[a, a]).astype(int) for a in range(3)]
     sides = list(zip(voxels, data.shape, strict=True))
     x, y, z = np.meshgrid(*((v >= 0) & (v < n) for v, n in sides), indexing="ij", sparse=True)
-    return data[np.ix_(*(v.clip(0, n - 1) for v, n in sides))] * (x & y & z)
+    for axis in np.argsort([*map(len, lines)]):  # the plane first
+        data = data.take(voxels[axis], axis, mode="clip")
+    return data * (x & y & z)

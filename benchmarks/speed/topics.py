@@ -10,7 +10,8 @@ from sklearn.decomposition import LatentDirichletAllocation
 
 import cogstruct
 from benchmarks.timing import show, timed
-from cogstruct.models.topics.inference import shares, sweep
+from cogstruct.models.scaling import shares
+from cogstruct.models.topics.inference import sweep
 from cogstruct.models.topics.lda import LDA
 from cogstruct.models.topics.medlda import Margin, MedLDA
 from cogstruct.models.topics.words import Discretizer

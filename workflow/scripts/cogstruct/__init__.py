@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 # Imported on first use: scikit-learn and nilearn cost seconds in every job that loads them.
 _HOMES = {
-    "Decoder": "decoder",
+    "Decoder": "decoder.estimator",
     "load_maps": "decoder.maps",
     "name_maps": "literature.naming",
     "phrase_map": "literature.naming",

@@ -74,12 +74,12 @@ def check(table: str | None, of_features: bool, **keys: Any) -> None:
 
 
 def decode(model: str, maps: list[str], dof: float | None, scores: str | bool = False) -> None:
-    from cogstruct.decoder import Decoder
+    from cogstruct.decoder import file
     from cogstruct.tables import to_tsv, write_table
 
-    decoder = Decoder.load(model)
+    name, trained = file.read(Path(model).expanduser())
     if not scores:
-        print(to_tsv(decoder.decode(maps, dof)), end="")
+        print(to_tsv(trained.decode(maps, dof)), end="")
         return
     from cogstruct.stats.external import external_predictions, read_for
     from cogstruct.stats.scores import score_table
@@ -88,9 +88,9 @@ def decode(model: str, maps: list[str], dof: float | None, scores: str | bool = 
         Path(m).resolve() for m in [model, *maps]
     ):
         raise InputError(f"--scores would overwrite the input {scores}. Name another file.")
-    rows = read_for(decoder.trained_, maps, notes := list[str](), dof)
-    answers = decoder.trained_.answers(rows)
-    table = score_table(external_predictions(decoder.model, decoder.trained_, rows, answers))
+    rows = read_for(trained, maps, notes := list[str](), dof)
+    answers = trained.answers(rows)
+    table = score_table(external_predictions(name, trained, rows, answers))
     if flagged := answers["flags"].ne("").sum():
         notes.append(f"{flagged} of the {len(rows)} maps are flagged as unlike the training maps.")
     for note in notes:

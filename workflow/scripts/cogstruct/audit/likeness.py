@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from cogstruct.data.listing import Entry
 
@@ -56,7 +56,7 @@ def rounded_copies(new: np.ndarray, known: np.ndarray) -> Iterator[tuple[int, in
     """Of features: each new row that is a known one to within a fiftieth of every column's SD."""
     if known.shape[1] >= MIN_VALUES / 2:
         scale = known.std(axis=0)
-        gaps, nearest = KDTree(known / scale).query(
+        gaps, nearest = scipy.spatial.KDTree(known / scale).query(
             new / scale, p=np.inf, distance_upper_bound=0.02
         )
         yield from ((int(row), int(nearest[row])) for row in np.flatnonzero(np.isfinite(gaps)))

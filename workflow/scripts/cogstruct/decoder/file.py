@@ -33,9 +33,13 @@ def read(path: str | Path) -> tuple[str, Trained]:
             old = archive.load(path, "decoder")
             return old["model"], from_format_1_or_2(old)
         if version <= FORMAT_VERSION:
-            if (model := archive.load(path, "model")) in MODELS:
-                MODELS[model].load()  # it may define a predictor of its own
-            if not isinstance(trained := archive.load(path, "trained"), Trained):
+            model = archive.load(path, "model")
+            try:
+                trained = archive.load(path, "trained")
+            except KeyError:  # a predictor that only the model's own module defines
+                MODELS[model].load()
+                trained = archive.load(path, "trained")
+            if not isinstance(trained, Trained):
                 raise TypeError(trained)
             return model, trained
     except Exception as error:  # zip, numpy and JSON each fail in their own ways

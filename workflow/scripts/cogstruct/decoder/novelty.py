@@ -4,13 +4,11 @@ from dataclasses import replace
 from typing import Self
 
 import numpy as np
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 
 from cogstruct.archive import record
 from cogstruct.models.classes import class_means
 from cogstruct.models.folds import strata
-from cogstruct.models.scaling import correlations
+from cogstruct.models.scaling import correlations, unit
 from cogstruct.models.training import Training
 
 N_AXES = 20
@@ -29,6 +27,10 @@ class Novelty:
 
     @classmethod
     def of(cls, training: Training) -> Self:
+        from sklearn.utils.extmath import (
+            randomized_svd,
+        )  # slow to import, and of no use to decoding
+
         values = training.values
         low, high = np.percentile(_scales(values), [1, 99])
         # The thresholds come from people whom the axes have not seen, as a new map's person is.
@@ -36,7 +38,7 @@ class Novelty:
         n_axes = max(1, min(N_AXES, seen.sum(), values.shape[1] // 2))
         novelty = cls(
             np.array([low / MARGIN, high * MARGIN]),
-            randomized_svd(normalize(values[seen]), n_axes, random_state=training.seed)[2],
+            randomized_svd(unit(values[seen]), n_axes, random_state=training.seed)[2],
             class_means(values[seen], strata(training.outcome, training.kind)[seen]),
         )
         leads = novelty._lead(values[~seen])
@@ -62,7 +64,7 @@ class Novelty:
         return r.max(axis=1) + r.min(axis=1)
 
     def _explained(self, values: np.ndarray) -> np.ndarray:
-        return ((normalize(values) @ self.axes.T) ** 2).sum(axis=1)
+        return ((unit(values) @ self.axes.T) ** 2).sum(axis=1)
 
 
 def _scales(values: np.ndarray) -> np.ndarray:

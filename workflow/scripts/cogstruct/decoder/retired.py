@@ -1,14 +1,14 @@
 """Predictors that no model makes any more, and that saved files still hold."""
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 from scipy.special import expit, softmax
-from sklearn.preprocessing import normalize
 
 from cogstruct.archive import record
 from cogstruct.models.bsl.predictor import Covariance
 from cogstruct.models.concepts.predictor import linear, to_norm
 from cogstruct.models.predictor import Predictor, as_scores
+from cogstruct.models.scaling import shares
 
 
 @record("mixture")
@@ -30,13 +30,15 @@ class NonNegativeMixture(Predictor):
     def loadings(self, values: np.ndarray) -> np.ndarray:
         values = to_norm(values.astype(float), self.norm) / self.scale
         steps = 30 * len(self.root)
-        shared = np.array([nnls(self.root, x, maxiter=steps)[0] for x in values @ self.filters.T])
+        shared = np.array(
+            [scipy.optimize.nnls(self.root, x, maxiter=steps)[0] for x in values @ self.filters.T]
+        )
         n_shared = shared.shape[1]
         spare = (values - shared @ self.topics[:n_shared]) @ self.topics[n_shared:].T
         return np.c_[shared, spare.clip(0)] * self.sizes
 
     def proportions(self, values: np.ndarray) -> np.ndarray:
-        return normalize(self.loadings(values) + 1e-12, "l1")
+        return shares(self.loadings(values))
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         return as_scores(softmax(linear(self.loadings(values), self.class_weights), axis=1))

@@ -9,6 +9,12 @@ def unit(maps: np.ndarray) -> np.ndarray:
     return maps / np.where(lengths > 0, lengths, 1)
 
 
+def shares(amounts: np.ndarray) -> np.ndarray:
+    """Rows scaled to sum to 1. An empty map gets equal shares."""
+    amounts = amounts + 1e-12
+    return amounts / amounts.sum(axis=1, keepdims=True)
+
+
 def map_scalings(is_sparse: bool) -> tuple[str, ...]:
     """The ways to scale a single map that are worth trying. Lesions also get their roots."""
     return ("none", "maps", "roots") if is_sparse else ("none", "maps")

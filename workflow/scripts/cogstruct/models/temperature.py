@@ -1,7 +1,7 @@
 """The softmax temperature that turns class scores into probabilities."""
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 from scipy.special import log_softmax
 
 from cogstruct.models.classes import balance
@@ -18,7 +18,7 @@ def fit_temperature(scores: np.ndarray, members: np.ndarray) -> tuple[float, flo
     def loss(log_spread: float) -> float:
         return -(targets * log_softmax(scores / (unit * np.exp(log_spread)), axis=1)).sum()
 
-    best = minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 0.01})
+    best = scipy.optimize.minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 0.01})
     return float(unit * np.exp(best.x)), float(best.fun / len(scores))
 
 

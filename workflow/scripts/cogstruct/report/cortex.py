@@ -58,7 +58,7 @@ def _voxels_of_cortex(shape: tuple[int, ...], affine: bytes) -> np.ndarray:
 
 @lru_cache(maxsize=8)
 def _sight(mesh: Mesh, eye: int, scale: int) -> Sight:
-    """From the left (-1) or the right (1). Points within each triangle are painted, the nearest last."""
+    """From the left (-1) or the right (1). Points in each triangle are drawn, nearest last."""
     points, size = mesh.inflated[:, [1, 2, 0]] * [eye, -1, eye], scale * np.array([WIDTH, HEIGHT])
     points = points - (points.min(axis=0) + points.max(axis=0)) / 2
     points *= 0.96 * min(size / np.ptp(points[:, :2], axis=0).clip(1e-6))

@@ -61,6 +61,7 @@ def plural(noun: str) -> str:
 class Results:
     def __init__(self, tables: Sequence[str], maps: str, provenance: str) -> None:
         self.tables = {Path(path).stem: read_table(path) for path in tables}
+        self._places: dict[tuple[str, ...], dict[Any, list[int]]] = {}  # what ``rows`` looks up
         self.maps = Path(maps)
         self.run = json.loads(Path(provenance).read_text(encoding="utf-8"))
         self.config = Config.model_validate(self.run["config"])
@@ -84,7 +85,7 @@ class Results:
         classes = sorted(set(self.tables["inputs"].get("label", ())))
         self.n_classes, self.has_support = len(classes), self.resampled and not classes
         self._positive = classes.index(positive_class(classes)) if len(classes) == 2 else 0
-        self._peaks = self.tables["peaks"].groupby(["model", "kind", "volume"]).indices
+
         column = self.run["column"]
         self.outcome = f"the {column}" if column.lower() in ("label", "target") else column
         unequal = self.classifies and self.tables["inputs"]["label"].value_counts().nunique() > 1
@@ -157,6 +158,7 @@ class Results:
         if not self.key:
             return self
         numbered = copy(self)
+        numbered._places = {}
         numbered.tables = {
             name: table.replace({column: self.key for column in NAMES if column in table})
             for name, table in self.tables.items()
@@ -171,9 +173,13 @@ class Results:
 
     def rows(self, table: str, **equal: object) -> pd.DataFrame:
         rows = self.tables[table]
-        for column, value in equal.items():
-            rows = rows[rows[column] == value]
-        return rows
+        if (key := (table, *equal)) not in self._places:
+            places = self._places[key] = defaultdict(list)
+            for place, cells in enumerate(
+                zip(*(rows[name].tolist() for name in equal), strict=True)
+            ):
+                places[cells].append(place)
+        return rows.take(self._places[key][tuple(equal.values())])
 
     def headline(self, metric: str | None = None) -> pd.DataFrame:
         """A row per model, at the topic counts that validation picked."""
@@ -194,7 +200,7 @@ class Results:
     def peaks_of(self, row: Mapping[str, Any]) -> pd.DataFrame:
         """Of a row of maps.tsv. Of two classes, each lists the other's negative peaks."""
         own, other = (
-            self.tables["peaks"].iloc[self._peaks.get((row["model"], row["kind"], volume), [])]
+            self.rows("peaks", model=row["model"], kind=row["kind"], volume=volume)
             for volume in (row["volume"], row["volume"] ^ 1)
         )
         if not self.is_mirrored(row["kind"]) or (own["peak"] < 0).any():

@@ -50,7 +50,9 @@ class Sheet:
             (scale * x, scale * y), text, "black", _font(scale * size), ANCHORS[anchor]
         )
         baseline = y + 0.35 * size
-        self._add("text", x=x, y=f"{baseline:g}", font_size=f"{size:g}", text_anchor=anchor).text = text
+        self._add(
+            "text", x=x, y=f"{baseline:g}", font_size=f"{size:g}", text_anchor=anchor
+        ).text = text
 
     def save(self, stem: Path, simulated: bool) -> None:
         if simulated:

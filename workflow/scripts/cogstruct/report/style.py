@@ -28,7 +28,9 @@ _STOPS = {
 COLOUR_TABLE = np.transpose(
     [np.interp(range(-127, 128), [*_STOPS], part) for part in zip(*_STOPS.values(), strict=True)]
 ).astype(np.uint8)
-_PALETTE = np.r_[COLOUR_TABLE, np.arange(256).repeat(3).reshape(-1, 3)].astype(np.uint8)  # and greys
+_PALETTE = np.r_[COLOUR_TABLE, np.arange(256).repeat(3).reshape(-1, 3)].astype(
+    np.uint8
+)  # and greys
 STYLE: dict[Any, Any] = {
     "font.family": FONT,
     "font.size": 9,

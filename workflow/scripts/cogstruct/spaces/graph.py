@@ -5,9 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from cogstruct.archive import record
 from cogstruct.spaces.geometry import Geometry
@@ -60,7 +59,7 @@ class Graph(Geometry):
 
     def mirrored(self, values: np.ndarray) -> np.ndarray:
         places = np.c_[self.points, 2 * MIRRORED_WITHIN * self.axes]  # cortex pairs with cortex
-        gaps, twins = KDTree(places).query(places * [-1, 1, 1, 1])
+        gaps, twins = scipy.spatial.KDTree(places).query(places * [-1, 1, 1, 1])
         return values[twins] * (gaps < MIRRORED_WITHIN)[:, None]
 
     def correlated(self, values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
@@ -84,18 +83,18 @@ class Graph(Geometry):
         return self._kept(("spaced", step), lambda: partition(self.edges, self.points, shares)[1])
 
     def distances(self, cells: Sequence[int], others: np.ndarray, limit: float) -> np.ndarray:
-        return dijkstra(self.edges, indices=cells, limit=limit)[:, others]
+        return sparse.csgraph.dijkstra(self.edges, indices=cells, limit=limit)[:, others]
 
     def moments(
         self, cells: np.ndarray, weights: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The centre is the cell nearest to them all, and the variance is per axis."""
         cells, owners = np.unique_inverse(cells)
-        distances = dijkstra(self.edges, indices=cells)
+        distances = sparse.csgraph.dijkstra(self.edges, indices=cells)
         squares = np.average(distances**2, axis=0, weights=np.bincount(owners, weights))
         centre = np.array([squares.argmin()])
         variance = squares[centre] / self.axes[centre]
-        return centre, variance[None], dijkstra(self.edges, indices=centre[0])
+        return centre, variance[None], sparse.csgraph.dijkstra(self.edges, indices=centre[0])
 
     def _pairs(
         self, cells: np.ndarray, limits: np.ndarray
@@ -104,9 +103,11 @@ class Graph(Geometry):
         found = [np.empty((3, 0))]
         for start in range(0, len(cells), BATCH):
             batch, limit = cells[start : start + BATCH], limits[start : start + BATCH, None]
-            reached = dijkstra(self.edges, indices=batch, limit=limit.max(), min_only=True)
+            reached = sparse.csgraph.dijkstra(
+                self.edges, indices=batch, limit=limit.max(), min_only=True
+            )
             part = np.flatnonzero(np.isfinite(reached))
-            distances = dijkstra(
+            distances = sparse.csgraph.dijkstra(
                 self.edges[part][:, part], indices=np.searchsorted(part, batch), limit=limit.max()
             )
             rows, near = np.nonzero(distances <= limit)

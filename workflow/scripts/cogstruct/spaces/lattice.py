@@ -6,8 +6,7 @@ from itertools import chain
 from math import prod
 
 import numpy as np
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
+import scipy
 
 from cogstruct.spaces.fourier import correlations
 from cogstruct.spaces.geometry import Geometry, Mask
@@ -80,7 +79,9 @@ class Lattice(Geometry):
         return np.unique(self.points // max(round(step), 1), axis=0, return_index=True)[1]
 
     def distances(self, cells: Sequence[int], others: np.ndarray, limit: float) -> np.ndarray:
-        return cdist(self.points[cells], np.take(self.points, others, axis=0))
+        return scipy.spatial.distance.cdist(
+            self.points[cells], np.take(self.points, others, axis=0)
+        )
 
     def moments(
         self, cells: np.ndarray, weights: np.ndarray
@@ -102,8 +103,8 @@ class Lattice(Geometry):
         return rows, voxels, np.sum((self.points[voxels] - self.points[cells[rows]]) ** 2, axis=1)
 
     @cached_property
-    def _tree(self) -> KDTree:
-        return KDTree(self.points)
+    def _tree(self) -> "scipy.spatial.KDTree":
+        return scipy.spatial.KDTree(self.points)
 
 
 def along_axes(box: np.ndarray, matrices: Sequence[np.ndarray]) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components, dijkstra
 
 SETTLING = 6  # rounds of Lloyd's algorithm, once there are enough parts
 
@@ -14,7 +13,7 @@ def partition(
     if shares.min() >= 1:
         return np.arange(len(shares)), np.arange(len(shares))
     shares = shares.clip(max=1)
-    parts = connected_components(edges, directed=False)[1]
+    parts = sparse.csgraph.connected_components(edges, directed=False)[1]
     centres, settled = central(parts, points, shares), 0
     while settled < SETTLING:
         parts, distances = _nearest(edges, centres)
@@ -43,7 +42,7 @@ def touching_clusters(
         chosen = np.flatnonzero(sign * values > threshold)
         chosen = chosen[np.argsort(-sign * values[chosen], kind="stable")]
         among = edges[chosen][:, chosen].tocoo()
-        count, groups = connected_components(among, directed=False)
+        count, groups = sparse.csgraph.connected_components(among, directed=False)
         is_top = np.ones(len(chosen), bool)
         is_top[np.maximum(among.row, among.col)[among.row != among.col]] = False
         found += [(chosen[groups == g], chosen[(groups == g) & is_top]) for g in range(count)]
@@ -51,7 +50,7 @@ def touching_clusters(
 
 
 def _nearest(edges: sparse.csr_array, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distances, _, sources = dijkstra(
+    distances, _, sources = sparse.csgraph.dijkstra(
         edges, indices=centres, min_only=True, return_predecessors=True
     )
     numbers = np.zeros(len(sources), int)

@@ -10,7 +10,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
 from cogstruct.archive import record
 from cogstruct.spaces.graph import Graph
@@ -221,7 +220,7 @@ def _between(
     first, second = parts[edges.row], parts[edges.col]
     same = first == second
     inner = sparse.csr_array((edges.data[same], (edges.row[same], edges.col[same])), edges.shape)
-    outward = dijkstra(inner, indices=centres, min_only=True)
+    outward = sparse.csgraph.dijkstra(inner, indices=centres, min_only=True)
     ways = pd.Series(outward[edges.row] + edges.data + outward[edges.col])
     crossing = (first < second) & np.isfinite(ways)
     shortest = ways[crossing].groupby([first[crossing], second[crossing]]).min()

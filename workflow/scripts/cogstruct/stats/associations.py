@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2
+from scipy.special import chdtrc
 
 from cogstruct.data.columns import named_as_features
 from cogstruct.data.covariates import cells_of, is_quantity, words_in
@@ -101,7 +101,7 @@ def _association(column: pd.Series, effect: Effect) -> tuple[float, float]:
     if not outcome.size or not 0 < n_terms < 0.9 * dof:  # as for a name or a date
         return 0.0, 1.0
     explained = 1 - (1 - trace / outcome.shape[1]) * dof / (dof - n_terms)
-    return explained, chi2.sf(dof * trace, n_terms * outcome.shape[1])
+    return explained, chdtrc(n_terms * outcome.shape[1], dof * trace)
 
 
 def _regroups(column: pd.Series, design: Design) -> bool:

@@ -4,18 +4,18 @@ Each map is scored by the area under the ROC curve over concepts. An ontology's 
 scores well on that, so baselines that use no map always stand beside it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import ceil
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import cho_factor, cho_solve
 from scipy.stats import rankdata
 from scipy.stats import t as student
-from sklearn.linear_model import RidgeCV
+from sklearn.preprocessing import KernelCenterer
 
 from cogstruct.data.stack import Stack
 from cogstruct.models.folds import Splits
-from cogstruct.models.linear.fitting import row_space
 from cogstruct.models.registry import MODELS
 from cogstruct.models.scaling import Scaler
 from cogstruct.models.training import Training
@@ -98,15 +98,37 @@ def _from_maps(
     model: str, training: Training, splits: Splits, new: np.ndarray, present: np.ndarray
 ) -> dict[str, np.ndarray]:
     # Concepts are read from the whole map, so the fewest topics will do.
-    predictor, ridges = Learner.named(model).fit(training, Trial(2)).predictor, []
-    for scaling in ("voxels", "maps+voxels"):
-        scaler = Scaler(training.values, scaling)
-        coordinates, basis = row_space(scaler(training.values))
-        ridge = RidgeCV(RIDGES, scoring="neg_mean_squared_error", cv=splits).fit(
-            coordinates, present
-        )
-        ridges.append((ridge.best_score_, ridge.predict(scaler(new) @ basis.T)))
+    predictor = Learner.named(model).fit(training, Trial(2)).predictor
     return {
         MODELS[model].title.lower(): predictor.concepts(new),
-        "ridge": max(ridges, key=lambda r: r[0])[1],
+        "ridge": ridge_guesses(training.values, present, splits, new),
     }
+
+
+def ridge_guesses(
+    values: np.ndarray, present: np.ndarray, splits: Splits, new: np.ndarray
+) -> np.ndarray:
+    """With the scaling and the penalty that leave the least squared error on ``splits``."""
+    found = []
+    for scaling in ("voxels", "maps+voxels"):
+        scaler = Scaler(values, scaling)
+        scaled = scaler(values)
+        gram = (scaled @ scaled.T).astype(float)
+        errors = np.zeros(len(RIDGES))
+        for known, left_out in splits:
+            kernels = gram[np.ix_(known, known)], gram[np.ix_(left_out, known)]
+            guesses = _kernel_ridge(*kernels, present[known], RIDGES)
+            errors += np.mean((guesses - present[left_out]) ** 2, axis=(1, 2))
+        found.append((errors.min(), gram, scaler(new) @ scaled.T, RIDGES[errors.argmin()]))
+    _, gram, across, penalty = min(found, key=lambda one: one[0])
+    return _kernel_ridge(gram, across, present, [penalty])[0]
+
+
+def _kernel_ridge(
+    gram: np.ndarray, across: np.ndarray, truth: np.ndarray, penalties: Sequence[float]
+) -> np.ndarray:
+    """Penalties × new maps × concepts, with an intercept."""
+    centre, mean = KernelCenterer().fit(gram), truth.mean(axis=0)
+    gram, across, eye = centre.transform(gram), centre.transform(across), np.eye(len(gram))
+    factors = (cho_factor(gram + penalty * eye) for penalty in penalties)
+    return np.array([across @ cho_solve(factor, truth - mean) + mean for factor in factors])

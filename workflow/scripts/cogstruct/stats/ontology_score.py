@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
-from sklearn.preprocessing import normalize
+
+from cogstruct.models.scaling import unit
 
 
 def ontology_score(means: np.ndarray, ontology: np.ndarray) -> float:
     """Both are classes × concepts. The mean of (1 + cosine) / 2 over a Hungarian matching."""
-    cosines = normalize(means.T) @ normalize(2.0 * ontology.T - 1).T
+    cosines = unit(means.T) @ unit(2.0 * ontology.T - 1).T
     return float((1 + cosines[linear_sum_assignment(cosines, maximize=True)]).mean() / 2)
 
 

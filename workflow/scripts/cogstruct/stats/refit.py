@@ -7,7 +7,7 @@ from sklearn.manifold import TSNE
 
 from cogstruct.audit.standard import Standard
 from cogstruct.data.stack import Stack
-from cogstruct.decoder import Decoder
+from cogstruct.decoder.estimator import Decoder
 from cogstruct.models.classes import class_means
 from cogstruct.models.patterns import maps_of, mixtures_of
 from cogstruct.models.reliability import N_HALVINGS, reliability, stability

@@ -15,6 +15,7 @@ ANOTHER = 0.9  # the prior probability of one more cluster
 # A cluster's variance is about the z² that it is expected to reach. Weaker ones are diffuse.
 WEAKEST, N_STRENGTHS = 10.0, 5
 FIRST_SWEEPS = 1
+REMEMBERED = 1000  # places' overlaps
 
 
 class Bump(NamedTuple):
@@ -39,6 +40,7 @@ class Search:
         weakest = data.outcome.shape[1] ** -0.5  # several outputs show a cluster together
         self.variances = WEAKEST * np.geomspace(weakest, data.dof + 1, N_STRENGTHS)
         self._alone = lru_cache(8)(self._without_clusters)
+        self._known: dict[tuple[int, float], np.ndarray] = {}
 
     def chain(self, ratio: float) -> Iterator[Draw]:
         """Endless. It starts with no cluster, and holds the diffuse part's variance at first."""
@@ -65,22 +67,18 @@ class Search:
 
     def _sweep(self, slots: list[Bump | None], ratio: float) -> None:
         """Each slot in turn is left empty, or filled with any cluster, given the others."""
-        grid, (damping, fit, novelty) = self.places.responses, self._alone(ratio)
-        overlaps: dict[int, np.ndarray] = {}
+        _, fit, novelty = self._alone(ratio)
+        self._overlaps([bump.place for bump in _filled(slots)], ratio)  # faster all at once
 
         @lru_cache(2)
         def scan(others: tuple[Bump, ...]) -> tuple[np.ndarray, np.ndarray, float]:
             """Log posteriors: of strengths × places, of places, and of any cluster over none."""
             evidence = Evidence(self.data, ratio, self.responses(others))
-            new = [bump.place for bump in others if bump.place not in overlaps]
-            overlaps.update(zip(new, grid[new] * damping @ grid.T, strict=True))
-            taken = np.array([overlaps[bump.place] for bump in others], grid.dtype)
-            taken = (evidence.whitener * self.sds(others)).astype(grid.dtype) @ taken.reshape(
-                -1, len(grid)
-            )
+            overlaps = self._overlaps([bump.place for bump in others], ratio)
+            taken = (evidence.whitener * self.sds(others)).astype(fit.dtype) @ overlaps
             by_strength, by_place = self._habits(others)
             joint = by_strength[:, None] + evidence.gains_from(
-                fit - taken.T @ evidence.fitted.astype(grid.dtype),
+                fit - taken.T @ evidence.fitted.astype(fit.dtype),
                 novelty - np.einsum("kp,kp->p", taken, taken),
                 self.variances,
             )
@@ -94,6 +92,18 @@ class Search:
             if self.rng.logistic() < log_odds:
                 place = self._pick(places)
                 slots[slot] = Bump(place, self._pick(joint[:, place]))
+
+    def _overlaps(self, places: list[int], ratio: float) -> np.ndarray:
+        """Of their responses with every place's. Clusters mostly return to where they were."""
+        grid, known = self.places.responses, self._known
+        if len(known) > REMEMBERED:
+            known.clear()
+        if new := [place for place in places if (place, ratio) not in known]:
+            rows = grid[new] * self._alone(ratio)[0] @ grid.T
+            known.update(zip(((place, ratio) for place in new), rows, strict=True))
+        return np.reshape([known[place, ratio] for place in places], (-1, len(grid))).astype(
+            grid.dtype, copy=False
+        )
 
     def _without_clusters(self, ratio: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The damping, and each place's fit and novelty."""

@@ -2,11 +2,10 @@
 
 import numpy as np
 from scipy.special import expit, softmax
-from sklearn.preprocessing import normalize
 
 from cogstruct.archive import record
 from cogstruct.models.predictor import Predictor, as_scores
-from cogstruct.models.scaling import raised
+from cogstruct.models.scaling import raised, shares, unit
 
 
 @record("signed mixture")
@@ -28,13 +27,13 @@ class Mixture(Predictor):
         return self._normed(values) @ self.filters.T
 
     def proportions(self, values: np.ndarray) -> np.ndarray:
-        return normalize((self.loadings(values) - self.floors).clip(0) + 1e-12, "l1")
+        return shares((self.loadings(values) - self.floors).clip(0))
 
     def probabilities(self, values: np.ndarray) -> np.ndarray:
         if self.voxel_weights is None:
             return softmax(self.topic_scores(values), axis=1)
         values, (on_map, on_shape) = values.astype(float), self.voxel_weights
-        return softmax(linear(values, on_map) + linear(normalize(values), on_shape), axis=1)
+        return softmax(linear(values, on_map) + linear(unit(values), on_shape), axis=1)
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         return as_scores(self.probabilities(values))
@@ -53,7 +52,7 @@ class Mixture(Predictor):
 
 
 def to_norm(values: np.ndarray, norm: float | None) -> np.ndarray:
-    return normalize(values) * norm if norm else values
+    return unit(values) * norm if norm else values
 
 
 def linear(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

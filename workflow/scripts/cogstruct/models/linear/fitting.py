@@ -32,10 +32,10 @@ def row_space(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values = values.astype(np.float64)
     power, vectors = np.linalg.eigh(values @ values.T if wide else values.T @ values)
     keep = power > 1e-9 * power[-1]
-    basis = vectors[:, keep].T
-    if wide:
-        basis = (basis / np.sqrt(power[keep, None])) @ values
-    return values @ basis.T, basis
+    vectors, sizes = vectors[:, keep], np.sqrt(power[keep])
+    return (
+        (vectors * sizes, (vectors / sizes).T @ values) if wide else (values @ vectors, vectors.T)
+    )
 
 
 def linear_fit(on_scaled: Linear, scaler: Scaler, converged: bool = True) -> Fit:

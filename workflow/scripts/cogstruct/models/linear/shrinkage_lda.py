@@ -17,11 +17,12 @@ def candidates(training: Training) -> Candidates:
         residuals, axes = row_space(values - means[codes])
         variances = (residuals**2).mean(axis=0)
         mean_variance = max(variances.sum(), 1e-12) / values.shape[1]
+        along = means @ axes.T
         for settings in grid:
             sphere = settings["shrinkage"] * mean_variance
             spread = (1 - settings["shrinkage"]) * variances
             # The inverse of sphere·I + axesᵀ diag(spread) axes, never formed.
-            coef = (means - (means @ axes.T * (spread / (spread + sphere))) @ axes) / sphere
+            coef = (means - (along * (spread / (spread + sphere))) @ axes) / sphere
             # The mean of a small class is noisy, and so looks farther from every new map.
             leverages = residuals**2 @ (1 / (spread + sphere))
             own = (1 - settings["shrinkage"]) * leverages / len(codes)

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from cogstruct.errors import InputError
 from cogstruct.models.linear.predictor import Linear
-from cogstruct.models.topics.inference import shares
+from cogstruct.models.scaling import shares
 from cogstruct.models.topics.predictor import GaussianTopics, TopicClassifier, Words, WordTopics
 from cogstruct.models.training import Fit, Training
 

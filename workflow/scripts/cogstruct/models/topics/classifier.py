@@ -3,9 +3,8 @@
 import numpy as np
 
 from cogstruct.models.linear.svm import SVM
-from cogstruct.models.scaling import Scaler
+from cogstruct.models.scaling import Scaler, shares
 from cogstruct.models.topics.base import TopicModel
-from cogstruct.models.topics.inference import shares
 from cogstruct.models.topics.predictor import TopicClassifier, Words
 from cogstruct.models.training import Candidates, Fit, Training
 

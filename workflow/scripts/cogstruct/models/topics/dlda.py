@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from cogstruct.models.arrays import validate
+from cogstruct.models.scaling import shares
 from cogstruct.models.topics import lda
 from cogstruct.models.topics.base import SupervisedTopicModel
-from cogstruct.models.topics.inference import shares
 from cogstruct.models.topics.logistic import Logistic
 from cogstruct.models.training import Candidates, Training
 

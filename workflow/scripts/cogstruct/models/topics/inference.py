@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, gammaln, xlogy
 
+from cogstruct.models.scaling import shares
+
 BLOCK_CELLS = 2**18
 # T is floored here so that its products with B stay clear of denormals, which are very slow.
 LOG_FLOOR = -35.0
@@ -24,12 +26,6 @@ class Expectations(NamedTuple):
     statistics: np.ndarray  # topics × words
     bound: float  # at the given B, the new φ and the new γ
     likelihood: float  # of the words alone, with proportions in the ratio of T
-
-
-def shares(tokens: np.ndarray) -> np.ndarray:
-    """Rows scaled to sum to 1. An empty map gets equal shares."""
-    tokens = tokens + 1e-12
-    return tokens / tokens.sum(axis=1, keepdims=True)
 
 
 def dirichlet_terms(tokens: np.ndarray, alpha: float) -> float:

@@ -8,6 +8,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_non_negative
 
 from cogstruct.models.arrays import validate
+from cogstruct.models.scaling import shares
 from cogstruct.models.topics.base import (
     Run,
     Supervisor,
@@ -17,7 +18,7 @@ from cogstruct.models.topics.base import (
     symmetric_prior,
 )
 from cogstruct.models.topics.classifier import with_svm
-from cogstruct.models.topics.inference import e_step, infer, one_topic_likelihood, shares
+from cogstruct.models.topics.inference import e_step, infer, one_topic_likelihood
 from cogstruct.models.topics.predictor import Words, WordTopics
 from cogstruct.models.topics.words import Discretizer
 from cogstruct.models.training import Candidates, Training

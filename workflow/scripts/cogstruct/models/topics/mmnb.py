@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import entr
 
 from cogstruct.models.arrays import validate
-from cogstruct.models.scaling import floored
+from cogstruct.models.scaling import floored, shares
 from cogstruct.models.topics.base import (
     Run,
     Supervisor,
@@ -18,7 +18,7 @@ from cogstruct.models.topics.base import (
 )
 from cogstruct.models.topics.classifier import with_svm
 from cogstruct.models.topics.gaussians import assign, log_likelihoods, moments_of
-from cogstruct.models.topics.inference import dirichlet_terms, shares
+from cogstruct.models.topics.inference import dirichlet_terms
 from cogstruct.models.topics.predictor import GaussianTopics, Words
 from cogstruct.models.training import Candidates, Training
 

@@ -5,8 +5,9 @@ import numpy as np
 from cogstruct.archive import record
 from cogstruct.models.linear.predictor import Linear
 from cogstruct.models.predictor import Predictor
+from cogstruct.models.scaling import shares
 from cogstruct.models.topics.gaussians import TEST_SWEEPS, assign, log_likelihoods, moments_of
-from cogstruct.models.topics.inference import infer, shares
+from cogstruct.models.topics.inference import infer
 
 
 @record("words")

@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from nibabel.affines import apply_affine, from_matvec
 from scipy import sparse
-from scipy.spatial import KDTree
 
 from cogstruct.archive import record
 from cogstruct.errors import Misfit
@@ -180,7 +180,7 @@ class Sites:
         has_side = np.strings.endswith(names, "left") | np.strings.endswith(names, "right")
         parts = 2 * np.unique_inverse(names).inverse_indices + (~has_side & (points[:, 0] > 0))
         places = np.c_[self.layout.voxels, 2 * parts]
-        return KDTree(places).query_pairs(1, p=np.inf, output_type="ndarray").T
+        return scipy.spatial.KDTree(places).query_pairs(1, p=np.inf, output_type="ndarray").T
 
     @cached_property
     def _slab(self) -> np.ndarray:
@@ -202,5 +202,7 @@ class Sites:
         shape = (np.ceil((points.max(axis=0) + RIBBON) / VOXEL) - low + 1).astype(int)
         affine = from_matvec(np.diag([-VOXEL, VOXEL, VOXEL]), low * [-VOXEL, VOXEL, VOXEL])
         centres = apply_affine(affine, np.moveaxis(np.indices(shape), 0, -1))
-        found = KDTree(self.points[sites]).query(centres, distance_upper_bound=RIBBON)[1]
+        found = scipy.spatial.KDTree(self.points[sites]).query(
+            centres, distance_upper_bound=RIBBON
+        )[1]
         return np.append(sites, -1)[found], affine

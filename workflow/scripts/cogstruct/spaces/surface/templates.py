@@ -5,8 +5,8 @@ from functools import cache
 
 import nibabel as nib
 import numpy as np
+import scipy
 from nibabel.affines import apply_affine
-from scipy.spatial import KDTree
 
 from cogstruct.files import shipped_by
 from cogstruct.spaces.surface.mesh import Mesh
@@ -36,13 +36,15 @@ def template(n_vertices: int) -> Meshes:
 
 def in_mni(meshes: Meshes) -> bool:
     pairs = zip(meshes, template(32492), strict=True)
-    return all(np.median(KDTree(a.points).query(b.points)[0]) < NEAR_MNI for a, b in pairs)
+    return all(
+        np.median(scipy.spatial.KDTree(a.points).query(b.points)[0]) < NEAR_MNI for a, b in pairs
+    )
 
 
 def with_walls(meshes: Meshes) -> Meshes:
     """For meshes in MNI space: the medial wall is where the template has its own."""
     return tuple(
-        replace(own, wall=known.wall[KDTree(known.points).query(own.points)[1]])
+        replace(own, wall=known.wall[scipy.spatial.KDTree(known.points).query(own.points)[1]])
         for own, known in zip(meshes, template(32492), strict=True)
     )
 

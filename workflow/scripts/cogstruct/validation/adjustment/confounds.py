@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+import scipy
 from pandas.api.types import is_numeric_dtype
-from scipy.linalg import orth
 
 from cogstruct.archive import record
 from cogstruct.errors import InputError, some
@@ -129,7 +129,7 @@ def as_if_balanced(values: np.ndarray, labels: np.ndarray, directions: np.ndarra
     folds would then score below chance (Snoek et al., 2019), and mislead every choice.
     """
     members = labels[:, None] == np.unique(labels)
-    classes = orth(members - members.mean(axis=0))
+    classes = scipy.linalg.orth(members - members.mean(axis=0))
     free, shares, turn = np.linalg.svd(without(directions, classes), full_matrices=False)
     shift = (classes @ turn.T - free)[:, shares**2 > TINY].astype(values.dtype)
     return values + shift @ (free[:, shares**2 > TINY].T.astype(values.dtype) @ values)

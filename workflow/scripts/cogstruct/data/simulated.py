@@ -13,6 +13,8 @@ import pandas as pd
 
 from cogstruct.data.networks import NETWORKS, TASKS
 from cogstruct.errors import InputError
+from cogstruct.spaces.volume.image import to_image
+from cogstruct.spaces.volume.mask import mni_brain
 
 BLOB_SD = 9.0  # mm
 NOISE_SD = 5.0  # mm, of the kernel that smooths the noise.
@@ -198,7 +200,5 @@ def _bell(distance: np.ndarray, sd: float) -> np.ndarray:
 @cache
 def _template() -> tuple[np.ndarray, np.ndarray]:
     """The 1 mm brain mask that nilearn ships, and the place of its first voxel."""
-    from nilearn.datasets import load_mni152_brain_mask
-
-    image = nib.as_closest_canonical(load_mni152_brain_mask())
+    image = nib.as_closest_canonical(to_image(*mni_brain()))
     return np.asarray(image.dataobj) > 0, image.affine[:3, 3]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from nibabel.affines import from_matvec
-from nilearn.datasets import load_mni152_brain_mask
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
@@ -15,6 +14,7 @@ from cogstruct.literature.atlas import ConceptAtlas
 from cogstruct.literature.corpus import Corpus
 from cogstruct.models.scaling import floored
 from cogstruct.spaces.volume.grid import Grid
+from cogstruct.spaces.volume.mask import mni_brain
 from cogstruct.spaces.volume.resample import shares
 
 GRID = Grid((25, 31, 27), from_matvec(np.diag([-6.0, 6, 6]), [72, -108, -72]))
@@ -59,8 +59,7 @@ def learn(corpus: Corpus, recipe: Recipe, seed: int) -> ConceptAtlas:
 
 
 def brain() -> np.ndarray:
-    template = load_mni152_brain_mask()
-    return shares(np.asarray(template.dataobj) > 0, template.affine, [GRID])[0] > 0.5
+    return shares(*mni_brain(), [GRID])[0] > 0.5
 
 
 def paper_maps(peaks: list[np.ndarray], mask: np.ndarray, fwhm: float) -> np.ndarray:

@@ -16,8 +16,8 @@ from cogstruct.files import shipped_by
 from cogstruct.report.results import Results
 from cogstruct.spaces.surface.sites import Map, Sites, as_volume
 from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.mask import MNI152
 
-MNI152 = "nilearn/datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
 _sites = lru_cache(maxsize=1)(sites_of)
 
 

@@ -20,6 +20,7 @@ from cogstruct.run.warm import warm_steps
 from cogstruct.run.words import PROGRESS_BAR
 
 PAGE = "report.html"
+USUAL_RATE = 100, 1  # Snakemake's default limit: jobs, and seconds
 NEW_DATA = {"study.npz", "ontology.npz", "stacks"}  # older saved models may not match these
 
 
@@ -41,6 +42,12 @@ def attach(workflow: Any, plan: Plan, scripts: Path) -> None:
             if not workflow.dag.needrun(job) and not is_current(job):
                 workflow.dag.forcefiles.update(job.output)
         workflow.async_run(workflow.dag.update_needrun())
+
+    def lift_rate_limit() -> None:
+        """To keep to it, Snakemake polls each second, and once more for every job that has run."""
+        limit = workflow.scheduling_settings.max_jobs_per_timespan
+        if workflow.local_exec and limit and (limit.max_jobs, limit.timespan) == USUAL_RATE:
+            workflow.scheduling_settings.max_jobs_per_timespan = None
 
     def begin() -> None:
         if not (jobs := own(workflow.dag.needrun_jobs())):
@@ -68,6 +75,7 @@ def attach(workflow: Any, plan: Plan, scripts: Path) -> None:
             # Snakemake's lock outlives a kill. The results folder has one that does not.
             workflow.execution_settings.lock = False
             workflow.dag_settings.force_incomplete = True
+            workflow._build_dag = _then(workflow._build_dag, lift_rate_limit)
         workflow._build_dag = _then(workflow._build_dag, rerun_what_is_not_current)
         workflow._onstart = _then(workflow._onstart, begin)
         if os.environ.pop(PROGRESS_BAR, "") and not workflow.output_settings.dryrun:

@@ -15,6 +15,8 @@ from typing import Any, ClassVar
 import snakemake.script
 
 SERVER = Path(__file__).with_name("warm_server.py")
+# By default, glibc returns each large array to the system, and the next must be paged in afresh.
+KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
 
 
 class Server:
@@ -25,8 +27,8 @@ class Server:
         self._scripts = os.fdopen(write, "w", buffering=1)
         # Snakemake's shell takes no standard input, but it can be told where to find one.
         pipe = f"/proc/{os.getpid()}/fd/{self._read}"
-        command = "{python:q} -P {server:q} < {pipe}"
-        self._statuses = start(command, python=python, server=SERVER, pipe=pipe, iterable=True)
+        command = f"{KEEP_MEMORY} {{python:q}} -P {{server:q}} < {pipe}"
+        self._statuses = start(command, python=python, server=SERVER, iterable=True)
 
     def run(self, script: str) -> int:
         print(os.path.relpath(script), file=self._scripts)

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from nibabel import Nifti1Image
-from nibabel.affines import apply_affine
 from nibabel.orientations import axcodes2ornt
 
 TO_LAS = axcodes2ornt("LAS")
@@ -18,17 +17,19 @@ class Volume(NamedTuple):
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """Of the voxel nearest to each point (in mm); 0 beyond the image."""
-        voxels = np.rint(apply_affine(np.linalg.inv(self.affine), points)).astype(int)
-        inside = ((voxels >= 0) & (voxels < self.data.shape)).all(axis=1)
-        values = np.zeros(len(points), np.float32)
-        values[inside] = self.data[tuple(voxels[inside].T)]
-        return values
+        # With a row per axis, since NumPy is slow along short rows.
+        to_voxels, shape = np.linalg.inv(self.affine)[:3], self.data.shape
+        voxels = np.rint(to_voxels[:, :3] @ points.T + to_voxels[:, 3:]).astype(int)
+        inside = ((voxels >= 0) & (voxels < np.c_[[*shape]])).all(axis=0)
+        values = self.data.take(np.ravel_multi_index(tuple(voxels), shape, "clip"))
+        return np.where(inside, values, 0).astype(np.float32)
 
     def data_points(self, at_most: int = 5000) -> np.ndarray:
         """The places, in mm, of an even sample of the nonzero voxels."""
-        nonzero = np.flatnonzero(self.data)
+        nonzero = np.flatnonzero(self.data != 0)
         sample = nonzero[:: nonzero.size // at_most + 1]
-        return apply_affine(self.affine, np.transpose(np.unravel_index(sample, self.data.shape)))
+        voxels = np.array(np.unravel_index(sample, self.data.shape))
+        return (self.affine[:3, :3] @ voxels + self.affine[:3, 3:]).T
 
 
 def to_image(data: np.ndarray, affine: np.ndarray) -> Nifti1Image:

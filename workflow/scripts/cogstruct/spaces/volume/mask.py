@@ -1,14 +1,18 @@
 """Which voxels the models see."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
+from nibabel import Nifti1Image
 from scipy.special import fdtri
 
+from cogstruct.files import shipped_by
 from cogstruct.spaces.volume.grid import Grid
 from cogstruct.spaces.volume.image import Volume
 from cogstruct.spaces.volume.resample import shares
 
+MNI152 = "nilearn/datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
 FULL = 255  # coverage is stored in a byte
 NEARLY_ALL = 0.95
 BLOCK = 2**23  # values
@@ -17,13 +21,16 @@ CHANCE = 1e-3  # of a voxel's cover differing so much between groups that share 
 
 def search_regions(mask: Volume | None, grids: list[Grid]) -> list[np.ndarray]:
     """Where voxels may be taken on each grid: the user's mask, or generously the MNI152 brain."""
-    least = FULL / 2
-    if mask is None:
-        from nilearn.datasets import load_mni152_brain_mask
-
-        brain = load_mni152_brain_mask()
-        mask, least = Volume(np.asarray(brain.dataobj), brain.affine), FULL / 10
+    mask, least = (mni_brain(), FULL / 10) if mask is None else (mask, FULL / 2)
     return [np.round(s * FULL) >= least for s in shares(mask.data != 0, mask.affine, grids)]
+
+
+@cache
+def mni_brain() -> Volume:
+    """What nilearn's ``load_mni152_brain_mask`` gives, without importing scikit-learn."""
+    image = Nifti1Image.from_filename(shipped_by("nilearn", MNI152))
+    data = image.get_fdata(dtype=np.float32)
+    return Volume(data / data.max() > 0.2, image.affine)
 
 
 def shared_columns(

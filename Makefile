@@ -29,7 +29,7 @@ literature: $(VENV)
 
 bench: $(VENV)
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[bench]'
-	set -e; for name in resampling concepts bsl topics; do $(BENCH) benchmarks.speed.$$name; done
+	set -e; for name in resampling concepts bsl topics decoder; do $(BENCH) benchmarks.speed.$$name; done
 
 bench-accuracy: $(VENV)
 	set -e; for name in planted_concepts planted_regions shuffled_regions bsl_classes bsl_peers \

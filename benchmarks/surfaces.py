@@ -23,7 +23,7 @@ from cogstruct.tables import read_table, write_table
 
 
 def run(outdir, *settings):
-    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--nolock", "--config"]
+    command = [sys.executable, "-m", "snakemake", "--cores", "2", "--config"]
     command += [f"outdir={outdir}", *settings]
     start = time.perf_counter()
     subprocess.run(command, check=True, capture_output=True)

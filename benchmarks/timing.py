@@ -1,4 +1,4 @@
-"""Timing, and printing a ratio beside its targets."""
+"""Timing, and printing a ratio."""
 
 import time
 from collections.abc import Callable
@@ -15,5 +15,5 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
     return min(times), result
 
 
-def show(work: str, peer: str, ratio: float, must: float, aim: float, note: str) -> None:
-    print(f"{work} | {peer} | {ratio:.2f}× (must {must}, aim {aim}) | {note}", flush=True)
+def show(work: str, peer: str, ratio: float, note: str) -> None:
+    print(f"{work} | {peer} | {ratio:.2f}× | {note}", flush=True)

@@ -4,7 +4,6 @@ channels:
 dependencies:
   - python=3.11
   - beautifulsoup4=4.15.0
-  - contourpy=1.3.3
   - filelock=4.2.0
   - jinja2=3.1.6
   - matplotlib-base=3.11.2

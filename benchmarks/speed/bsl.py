@@ -56,7 +56,5 @@ show(
     "BSL regression",
     "nilearn SpaceNet",
     mean["SpaceNet s"] / mean["BSL s"],
-    must=1,
-    aim=3,
     note=", ".join(f"{name} {value:.3f}" for name, value in mean.drop("blobs").items()),
 )

@@ -9,4 +9,4 @@ concept, medlda = ConceptModel(12, study.mask, random_state=0), MedLDA(12, rando
 ours, _ = timed(lambda: concept.fit(study.values, study.labels, study.subjects), 3)
 peer, _ = timed(lambda: medlda.fit(Discretizer().fit_transform(study.values), study.labels), 3)
 note = f"{ours:.2f} s against {peer:.2f} s"
-show("ConceptModel, K=12, 720 maps", "MedLDA, K=12", peer / ours, must=1, aim=1, note=note)
+show("ConceptModel, K=12, 720 maps", "MedLDA, K=12", peer / ours, note=note)

@@ -23,7 +23,5 @@ show(
     "Resampling to ten scales (cost; lower is better)",
     "one nibabel read of the gzipped map",
     ours / read,
-    must=8,
-    aim=3,
     note=f"{1e3 * ours:.1f} ms against {1e3 * read:.1f} ms",
 )

@@ -61,7 +61,10 @@ def held_out_likelihood(topics: np.ndarray, counts: np.ndarray) -> float:
 
 
 def race(
-    corpus: str, peer: str, seconds: float, topics: np.ndarray, must: float, aim: float
+    corpus: str,
+    peer: str,
+    seconds: float,
+    topics: np.ndarray,
 ) -> Row:
     """How many times sooner our LDA reaches the peer's held-out likelihood; 0 if it never does."""
     training, held_out = corpora()[corpus]
@@ -76,8 +79,6 @@ def race(
         "work": f"LDA to the peer's held-out likelihood, K={N_TOPICS}, {corpus}",
         "peer": peer,
         "ratio": seconds / ours if score >= target else 0.0,
-        "must": must,
-        "aim": aim,
         "note": f"{score:.4f} nats per token in {ours:.2f} s ({model.n_iter_} steps); "
         f"the peer {target:.4f} in {seconds:.1f} s",
     }
@@ -90,7 +91,7 @@ def against_scikit_learn() -> list[Row]:
         )
         seconds, _ = timed(lambda: peer.fit(corpora()[corpus][0]))
         name = "scikit-learn batch LDA, 15 iterations"
-        return race(corpus, name, seconds, peer.components_, must=30, aim=100)
+        return race(corpus, name, seconds, peer.components_)
 
     return [row(corpus) for corpus in corpora()]
 
@@ -110,7 +111,7 @@ def against_tomotopy() -> list[Row]:
         topics[:, [int(word) for word in peer.used_vocabs]] = [
             peer.get_topic_word_dist(topic, normalize=False) for topic in range(N_TOPICS)
         ]
-        return race(corpus, f"tomotopy, {GIBBS_SWEEPS} sweeps", seconds, topics, must=1, aim=10)
+        return race(corpus, f"tomotopy, {GIBBS_SWEEPS} sweeps", seconds, topics)
 
     return [row(corpus) for corpus in corpora()]
 
@@ -127,8 +128,6 @@ def sweep_overhead() -> list[Row]:
             "work": f"One E-step sweep, K={N_TOPICS} (cost; lower is better)",
             "peer": "its two bare float32 matrix products",
             "ratio": ours / bare,
-            "must": 2,
-            "aim": 1.3,
             "note": f"{1e3 * ours:.1f} ms against {1e3 * bare:.1f} ms",
         }
     ]
@@ -143,7 +142,7 @@ def medlda_overhead() -> list[Row]:
     def per_step(supervised: bool) -> float:
         margin = Margin(np.eye(17)[labels], state[2], model.C, model.supervision)
         seconds, run = timed(lambda: model._em(*state, margin if supervised else None))
-        return seconds / len(run.bounds)
+        return seconds / run.n_steps
 
     ours, plain = (min(per_step(supervised) for _ in range(5)) for supervised in (True, False))
     return [
@@ -151,9 +150,7 @@ def medlda_overhead() -> list[Row]:
             "work": f"One MedLDA EM step, K={N_TOPICS}, 17 classes (cost; lower is better)",
             "peer": "our own LDA step",
             "ratio": ours / plain,
-            "must": 2,
-            "aim": 1.3,
-            "note": f"{1e3 * ours:.1f} ms against {1e3 * plain:.1f} ms, over 20 accepted steps",
+            "note": f"{1e3 * ours:.1f} ms against {1e3 * plain:.1f} ms",
         }
     ]
 

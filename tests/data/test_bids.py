@@ -161,3 +161,13 @@ def test_participants_and_entities_serve_as_the_designs_columns(tmp_path):
     for entry in listing.entries:
         assert f"run-{entry.factors['split']}_" in entry.image
         assert entry.confounds == {"age": str(ages[SUBJECTS.index(entry.image[:6])])}
+
+
+def test_hemispheres_are_joined_beside_a_table_of_participants(tmp_path):
+    (tmp_path / "participants.tsv").write_text(
+        "participant_id\tage\n" + "".join(f"{name}\t{20 + i}\n" for i, name in enumerate(SUBJECTS))
+    )
+    sides = names([f"hemi-{side}_{contrast}" for side in "LR" for contrast in CONTRASTS])
+    listing = listed(tmp_path, [name.replace("nii.gz", "func.gii") for name in sides])
+    assert len(images(listing)) == len(listing.others["age"]) == len(WANTED)
+    assert str(tmp_path / "participants.tsv") in listing.files()

@@ -6,7 +6,8 @@ import openpyxl
 import pytest
 
 from cogstruct.data.spreadsheet import read_rows
-from toy_maps import refusal
+from cogstruct.data.survey import list_maps
+from toy_maps import ToyStudy, refusal
 
 HEADER = ["subject", "label", "target"]
 ROWS = [
@@ -134,3 +135,11 @@ def test_two_columns_of_one_name_are_refused(tmp_path):
 def test_a_code_page_that_would_be_garbled_is_refused(tmp_path, label, encoding):
     content = f"subject\tlabel\ns1\t{label}\n".encode(encoding)
     assert "Save it as CSV (UTF-8)" in refusal(read, tmp_path, content)[0]
+
+
+def test_a_confound_named_volume_picks_no_volume(tmp_path):
+    toy = ToyStudy(tmp_path)
+    toy.table["volume"] = toy.table.index + 0.5
+    listing = list_maps(toy.source(confounds=["volume"]))
+    assert not listing.problems
+    assert (listing.entries[1].volume, listing.entries[1].confounds) == (None, {"volume": "1.5"})

@@ -39,3 +39,8 @@ def test_like_refuses_another_space_and_a_grid_of_its_own(toy):
     maps, native = load_maps(toy.table, 20), save(toy.folder / "a_space-T1w_z.nii", toy_map(0))
     assert "not in MNI" in refusal(load_maps, native, like=maps)[0]
     assert "Leave them out" in refusal(load_maps, toy.table, 8, like=maps)[0]
+
+
+@pytest.mark.parametrize("key", ["confounds", "center", "lable"])
+def test_a_key_that_would_change_no_value_is_refused(toy, key):
+    assert f"does not take '{key}'" in refusal(load_maps, toy.table, **{key: "subject"})[0]

@@ -80,6 +80,7 @@ def test_features_are_decoded_in_their_own_units(tmp_path):
     table.to_csv(tmp_path / "f.csv", index=False)
     model = trained(tmp_path, table.assign(subject=table.index))
     assert [row["predicted"] for row in model.decode_file(tmp_path / "f.csv")] == list(labels)
+    assert "dof is for t maps" in refusal(model.decode, tmp_path / "f.csv", dof=20)[0]
 
 
 def test_a_map_on_another_grid_and_in_any_batch_gets_the_same_answer(model, tmp_path, capsys):

@@ -11,7 +11,7 @@ from scipy.stats import norm
 
 from cogstruct import concept_priors, name_maps, phrase_map
 from cogstruct.literature.atlas import FILE, shipped
-from cogstruct.literature.likeness import RIDGE, Likeness
+from cogstruct.literature.likeness import RIDGE, Likeness, _inverse_fft, _ranked_like
 from cogstruct.literature.naming import NOTHING, leading_concepts, read_maps
 from cogstruct.literature.space import Overlap, is_thresholded
 from cogstruct.models.scaling import raised
@@ -192,3 +192,12 @@ def test_the_atlas_is_small_and_has_plain_words_but_no_empty_ones():
     assert {"face", "hand", "tongue", "arithmetic", "working memory"} < set(concepts)
     assert "activation" not in concepts
     assert shipped().n_papers[: len(concepts)].min() >= 30
+
+
+@pytest.mark.parametrize("shape", [(5, 7, 9), (4, 6, 8)])
+def test_noise_maps_are_the_inverse_transform_ranked_like_the_map(shape):
+    boxes = np.random.default_rng(0).standard_normal((3, *shape), np.float32)
+    spectra = np.moveaxis(np.fft.rfftn(boxes, axes=(1, 2, 3)), 0, 2).astype(np.complex64, order="C")
+    assert np.moveaxis(_inverse_fft(spectra, shape), 2, 0) == pytest.approx(boxes, abs=1e-5)
+    noise, ordered = boxes.reshape(3, -1), np.arange(boxes[0].size) ** 2
+    assert np.array_equal(_ranked_like(noise, ordered), ordered[noise.argsort().argsort()])

@@ -62,3 +62,6 @@ def test_check_takes_the_words_of_a_run_and_its_own_options_alike(tmp_path):
         == output
     )
     assert "Did you mean label?" in cogstruct("check", table, "lable=kind").stderr
+    assert (
+        "nonsense" in cogstruct("check", table, "label=kind", "folds=3", "models=nonsense").stderr
+    )

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from nibabel.affines import from_matvec
+from nilearn.datasets import load_mni152_brain_mask
 
 from cogstruct import load_maps
 from cogstruct.data.stack import read_stacks
+from cogstruct.spaces.volume.mask import mni_brain
 from toy_maps import AFFINE, BRAIN, SHAPE, ToyStudy, save, toy_map
 
 
@@ -109,3 +111,9 @@ def test_a_study_in_another_space_is_kept_from_the_literature(tmp_path):
         mask = save(tmp_path / "mask.nii", BRAIN.astype(np.uint8), affine)
         found.append(load_maps(toy.source().maps, 12, mask).space.in_mni)
     assert found == [True, False]
+
+
+def test_the_default_mask_is_nilearns():
+    peer = load_mni152_brain_mask()
+    assert np.array_equal(mni_brain().data, peer.get_fdata())
+    assert np.array_equal(mni_brain().affine, peer.affine)

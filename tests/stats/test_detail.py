@@ -9,9 +9,9 @@ from cogstruct.data.stack import read_detail, read_stacks
 from cogstruct.spaces.volume import mask
 from cogstruct.stats import permutation
 from cogstruct.stats.detail import Detail
+from cogstruct.stats.differences import difference_maps
 from cogstruct.stats.effects import effects
 from cogstruct.stats.evidence import fixed_view, weigh_evidence
-from cogstruct.stats.pairs import difference_maps
 from cogstruct.stats.refit import refit
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.trials import Learner, best

@@ -4,11 +4,14 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import KFold
 
 from cogstruct.models.patterns import activation_patterns
 from cogstruct.models.reliability import RELIABLE, topic_reliability
-from cogstruct.stats.concept_prediction import auc
+from cogstruct.models.scaling import Scaler
+from cogstruct.stats.concept_prediction import RIDGES, auc, ridge_guesses
 from cogstruct.stats.ontology_score import ontology_score, ontology_table
 
 rng = np.random.default_rng(0)
@@ -81,3 +84,14 @@ def test_patterns_of_correlated_outputs_are_each_classs_own():
     # Plain covariances give the first two classes one map.
     assert np.corrcoef((values @ weights).T @ values)[0, 1] > 0.99
     assert np.corrcoef(patterns, own)[:4, 4:].argmax(axis=1).tolist() == [0, 1, 2, 3]
+
+
+def test_the_ridge_baseline_is_scikit_learns_with_its_best_scaling_and_penalty():
+    values = rng.normal(size=(70, 90)) * rng.uniform(0.5, 2, (70, 1))
+    present = (values[:, :30].reshape(70, 3, 10).sum(axis=2) > 0).astype(int)[:60]
+    known, new, splits, peers = values[:60], values[60:], list(KFold(3).split(present)), []
+    for scaler in (Scaler(known, scaling) for scaling in ("voxels", "maps+voxels")):
+        peer = RidgeCV(RIDGES, scoring="neg_mean_squared_error", cv=splits)
+        peers.append((peer.fit(scaler(known), present).best_score_, peer.predict(scaler(new))))
+    expected = max(peers, key=lambda peer: peer[0])[1]
+    assert ridge_guesses(known, present, splits, new) == pytest.approx(expected)

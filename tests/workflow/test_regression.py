@@ -15,7 +15,7 @@ CONFIG = {"models": ["bsl", "ridge"], "voxel_size": 12, "permutations": 99}
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     project = Project(folder, maps=target_study(folder / "study"), **CONFIG)
-    project.run(cores=1)
+    project.run("--debug", cores=1)  # so that each step starts afresh, as on a cluster
     return project
 
 

@@ -9,7 +9,7 @@ sys.path.insert(0, str(SCRIPTS))
 os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [str(SCRIPTS), os.getenv("PYTHONPATH")])))
 
 from cogstruct.config.workflow import Config, as_typed
-from cogstruct.models.registry import MODELS, starter, sweep_models
+from cogstruct.models.registry import MODELS, PLAINEST, starter, sweep_models
 from cogstruct.run import costs
 from cogstruct.run.hooks import attach
 from cogstruct.run.imports import source_digest

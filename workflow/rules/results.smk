@@ -23,7 +23,7 @@ rule scores:
         runtime=minutes(0.05),
     params:
         fixed(**CONFIG.search()),
-        code=code("scores.py", *MODELS["logistic"].modules, *MODELS["ridge"].modules),
+        code=code("scores.py", *MODELS[PLAINEST[PLAN.outcome]].modules),
     script:
         "../scripts/scores.py"
 

@@ -3,8 +3,8 @@ from cogstruct.data.stack import read_detail, read_stacks
 from cogstruct.run.job import step
 from cogstruct.stats.associations import association_table
 from cogstruct.stats.detail import Detail
+from cogstruct.stats.differences import difference_maps
 from cogstruct.stats.evidence import fixed_view, weigh_evidence
-from cogstruct.stats.pairs import difference_maps
 from cogstruct.tables import write_table
 
 with step() as job:

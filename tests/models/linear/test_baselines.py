@@ -37,6 +37,13 @@ def test_the_svm_agrees_with_scikit_learn(scaling):
     assert model.scores(NEW) == pytest.approx(expected, abs=0.01)
 
 
+def test_the_svm_gives_each_c_its_own_fit_in_any_order():
+    values = Scaler(VALUES, "voxels")(VALUES)
+    path = svm.SVM(values, LABELS, 0)
+    for C in [*svm.C_GRID, *svm.C_GRID[::-1]]:
+        assert path.fit(C).coef == pytest.approx(svm.SVM(values, LABELS, 0).fit(C).coef, abs=0.01)
+
+
 @pytest.mark.parametrize("scaling", SCALINGS)
 def test_logistic_regression_agrees_with_scikit_learn(scaling):
     scaler = Scaler(VALUES, scaling)

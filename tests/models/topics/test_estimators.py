@@ -128,6 +128,18 @@ def test_a_large_class_does_not_take_every_map(study, model):
     assert fit.score(study.new_values, study.new_labels) > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_medlda_with_too_few_topics_stops_near_where_its_bound_would_swing_on(seed):
+    rng, labels = np.random.default_rng(seed), np.arange(240) % 12
+    values = rng.normal(size=(12, 300))[labels] + rng.normal(size=(240, 300))
+    counts = Discretizer(baseline=True).fit_transform(values)
+    fit = MedLDA(3, random_state=0).fit(counts, labels)
+    further = MedLDA(3, tol=0).fit(counts, labels, [fit])
+    assert fit.converged_
+    assert fit.n_iter_ < 200
+    assert further.bounds_.max() - fit.bound_ < 0.2 * (fit.bound_ - fit.bounds_[0])
+
+
 def test_starts_from_other_maps_are_refused(corpus):
     start = LDA(5, max_iter=2).fit(corpus.counts[:50])
     with pytest.raises(ValueError, match="same maps"):

@@ -1,5 +1,6 @@
-"""Outputs that appear whole or not at all."""
+"""Files: outputs that appear whole or not at all, checksums, and other packages' data."""
 
+import hashlib
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,3 +34,12 @@ def _remove(path: Path) -> None:
 def shipped_by(package: str, file: str) -> Path:
     """A data file of an installed package, which may take seconds to import."""
     return Path(str(distribution(package).locate_file(file)))
+
+
+def checksum(*files: str | Path) -> str:
+    """The SHA-256 of their bytes, one after another."""
+    digest = hashlib.sha256()
+    for file in files:
+        with Path(file).open("rb") as stream:
+            hashlib.file_digest(stream, lambda: digest)
+    return digest.hexdigest()

@@ -14,6 +14,7 @@ FORMULA = re.compile(r"(?![+-]\d+(\.\d*)?\Z)'*\s*[=+\-@\t\r]")
 OPTIONAL_TABLES = {
     *("ontology", "proportions", "loadings", "clusters", "concepts", "matches", "fold_scores"),
     *("study_scores", "transfer", "test_scores", "test_predictions"),
+    *("recall", "confusion", "pairs", "roc"),
 }
 TEXT_COLUMNS = (
     *("image", "subject", "label", "task", "truth", "predicted", "concept", "name"),

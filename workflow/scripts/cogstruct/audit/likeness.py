@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from cogstruct.data.listing import Entry
+from cogstruct.models.scaling import standardised
 
 SUMMARY = re.compile(
     r"(sub-)?(grand|group)?[ _-]?(totals?|sum|mean|average|avg|median|group):?", re.I
@@ -25,7 +26,7 @@ def check_means(entries: list[Entry], values: np.ndarray) -> Iterator[str]:
     for rows in (list(range(len(entries))), *classes.values()):
         if len(rows) > 3 and values.shape[1] >= MIN_VALUES:
             part = values[rows].astype(float)
-            gaps = 1 - np.vecdot(_standard(part), _standard(part.sum(axis=0) - part))
+            gaps = 1 - np.vecdot(standardised(part), standardised(part.sum(axis=0) - part))
             # Among few values, a person may come near the mean by chance.
             limit = 0.03 if np.count_nonzero(part.any(axis=0)) >= 100 else 1e-4
             found.update(np.compress(gaps < min(limit, 0.05 * np.median(gaps)), rows))
@@ -38,7 +39,7 @@ def check_means(entries: list[Entry], values: np.ndarray) -> Iterator[str]:
 
 def near_copies(values: np.ndarray) -> Iterator[tuple[int, int]]:
     """Pairs of rows that are equal but for rounding, scale or offset; the later row first."""
-    unit = _standard(values)
+    unit = standardised(values)
     # Copies lie side by side along any direction, which keeps the work linear.
     order = np.argsort(unit @ np.random.default_rng(0).normal(size=unit.shape[1]))
     gaps, partners = np.full(len(unit), np.inf), np.zeros(len(unit), int)
@@ -60,8 +61,3 @@ def rounded_copies(new: np.ndarray, known: np.ndarray) -> Iterator[tuple[int, in
             new / scale, p=np.inf, distance_upper_bound=0.02
         )
         yield from ((int(row), int(nearest[row])) for row in np.flatnonzero(np.isfinite(gaps)))
-
-
-def _standard(values: np.ndarray) -> np.ndarray:
-    centred = values - values.mean(axis=1, keepdims=True)
-    return centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-30)

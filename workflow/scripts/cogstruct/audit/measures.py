@@ -16,7 +16,9 @@ from cogstruct.data.images.opening import open_maps
 from cogstruct.data.images.z_scores import as_z
 from cogstruct.data.listing import Entry
 from cogstruct.errors import InputError, Misfit
+from cogstruct.files import checksum
 from cogstruct.spaces.surface.sites import Map
+from cogstruct.spaces.volume.image import voxel_ml
 
 MNI_BOX = np.array([[-80, -115, -75], [80, 80, 90]])
 BRAIN_CENTRE, BRAIN_RADII = np.array([0, -18, 12]), np.array([70, 86, 68])
@@ -90,7 +92,7 @@ class Measures:
 
     @property
     def millilitres(self) -> float:
-        return self.n_nonzero * abs(float(np.linalg.det(self.affine))) / 1000
+        return self.n_nonzero * voxel_ml(self.affine)
 
 
 def open_files(entries: list[Entry], problems: list[str]) -> Files:
@@ -132,7 +134,7 @@ def _measure_file(
 ) -> list[Measures]:
     measured, faults = [], []
     with file:
-        sha256 = _checksum(file.files) if entries[0].held is None else ""
+        sha256 = checksum(*filter(Path.is_file, file.files)) if entries[0].held is None else ""
         for entry in sorted(entries, key=lambda entry: entry.volume or 0):
             try:
                 measured.append(_measure(entry, file, sha256, conform, probes)[0])
@@ -155,7 +157,6 @@ def _measure(
         raise InputError(f"{file.path} {reason}") from None
     dof = file.degrees_of_freedom(entry.volume, found.data, entry.dof)
     volume = found._replace(data=as_z(found.data, dof))
-    voxel_ml = abs(float(np.linalg.det(volume.affine))) / 1000
     sizes = np.abs(volume.data[volume.data != 0])
     points, core = volume.data_points(), volume.at(probes.core)
     return Measures(
@@ -173,7 +174,7 @@ def _measure(
         high=float(volume.data.max()),
         scale=float(np.median(sizes)) if sizes.size else 0.0,
         smallest=float(sizes.min()) if sizes.size else 0.0,
-        bulk=np.count_nonzero(sizes > sizes.max(initial=0) / 10) * voxel_ml,
+        bulk=np.count_nonzero(sizes > sizes.max(initial=0) / 10) * voxel_ml(volume.affine),
         centre=points.mean(axis=0) if len(points) else np.zeros(3),
         could_be_mni=not len(points) or _could_be_mni(points),
         beyond_brain=float(np.mean(brain_radius(points) > 1.25)) if len(points) else 0.0,
@@ -193,12 +194,3 @@ def _could_be_mni(points: np.ndarray) -> bool:
     inside = ((points >= MNI_BOX[0]) & (points <= MNI_BOX[1])).all(axis=1)
     off_centre = np.linalg.norm(points.mean(axis=0) - MNI_BOX.mean(axis=0))
     return bool(inside.mean() >= 0.5 or (inside.mean() >= 0.2 and off_centre < 30))
-
-
-def _checksum(files: list[Path]) -> str:
-    digest = hashlib.sha256()
-    for part in filter(Path.is_file, files):
-        with part.open("rb") as file:
-            while chunk := file.read(2**20):
-                digest.update(chunk)
-    return digest.hexdigest()

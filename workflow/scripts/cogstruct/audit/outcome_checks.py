@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from cogstruct.data.listing import Listing
-from cogstruct.data.spreadsheet import NUMBER
+from cogstruct.data.table import NUMBER
 from cogstruct.errors import some
 
 MIN_SUBJECTS = 3  # One to test on, one to validate on, one to learn from.

@@ -133,6 +133,8 @@ def _feature_rows(
             f"{name_of(given)} is an image, but this model was trained on a feature table. "
             f"Give a table with the columns {some(space.column_names, 3)}."
         )
+    if dof is not None:
+        raise InputError("dof is for t maps, but this model takes features as they are. Give none.")
     table = read_rows(as_table(as_numbers(given)), space.column_names)
     listing = _listing("features", table, asked)
     if listing.problems:

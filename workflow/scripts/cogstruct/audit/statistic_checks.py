@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from cogstruct.audit.measures import Measures
-from cogstruct.data.spreadsheet import column_key
+from cogstruct.data.table import column_key
 
 STATISTIC_NAMES = {
     "z": re.compile(r"zstat\d|_stat-z_|^ZStatistic"),

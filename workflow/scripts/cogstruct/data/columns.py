@@ -10,7 +10,7 @@ from itertools import groupby
 from cogstruct.data.covariates import words_in
 from cogstruct.data.listing import SUBJECT_COLUMNS, Listing
 from cogstruct.data.source import Source
-from cogstruct.data.spreadsheet import NUMBER, Table, column_key
+from cogstruct.data.table import NUMBER, Table, column_key
 from cogstruct.errors import InputError, some
 
 ROLES = {"image", "label", "target", "task", "", "unnamed:_0", *SUBJECT_COLUMNS}

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from cogstruct.data.listing import UNKNOWN, Listing
 from cogstruct.data.rows import find_column, named_column
 from cogstruct.data.source import FACTORS, Source
-from cogstruct.data.spreadsheet import NUMBER, Table, column_key
+from cogstruct.data.table import NUMBER, Table, column_key
 from cogstruct.errors import InputError, some
 
 CODE_WORD = re.compile(r"site|scanner|cent(er|re)|hospital|study|batch|cohort|family|code|id")

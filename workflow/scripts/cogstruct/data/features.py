@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cogstruct.data.spreadsheet import Table
+from cogstruct.data.table import Table
 from cogstruct.errors import InputError, some
 
 

@@ -13,7 +13,8 @@ from cogstruct.data.columns import ROLES
 from cogstruct.data.images.base import file_of, is_held
 from cogstruct.data.images.names import locate
 from cogstruct.data.images.opening import open_maps
-from cogstruct.data.spreadsheet import Table, clean, column_key
+from cogstruct.data.spreadsheet import clean
+from cogstruct.data.table import Table, column_key
 from cogstruct.errors import InputError
 
 IMAGE_NAME = re.compile(r"\.(nii|gii|img|hdr|mgh|mgz|HEAD|BRIK)(\.gz)?(,\d+|\[.*\])?$")

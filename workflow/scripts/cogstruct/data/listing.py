@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cogstruct.data.images.names import image_files
-from cogstruct.data.spreadsheet import Table
+from cogstruct.data.table import Table
 
 SUBJECT_COLUMNS = ("subject", "participant_id", "subject_id", "participant")
 SUBJECT_IN_PATH = re.compile(r"(?<![A-Za-z0-9])sub-((?:[^\W_]|\+)+)")
@@ -53,12 +53,13 @@ class Listing:
     left_out: dict[str, int] = field(default_factory=dict)  # The other rows, counted by reason.
     confounds: list[str] = field(default_factory=list)
     factors: dict[str, str] = field(default_factory=dict)  # The column for each config key.
-    table: Table | None = None  # For a BIDS folder, participants.tsv where it is needed.
+    table: Table | None = None  # With a row per entry. A BIDS folder has none.
+    participants: Path | None = None  # Its participants.tsv.
     others: dict[str, list[str]] = field(default_factory=dict)  # The columns with no role.
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def files(self) -> list[str]:
-        tables = [self.table.path] if self.table else []
+        tables = filter(None, [self.table.path if self.table else self.participants])
         images = [file for entry in self.entries if entry.path for file in image_files(entry.path)]
         return list(dict.fromkeys(str(path.absolute()) for path in [*tables, *images]))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from cogstruct.data.covariates import add_design
@@ -17,7 +17,8 @@ from cogstruct.data.listing import (
 )
 from cogstruct.data.rows import keep_rows
 from cogstruct.data.source import Source
-from cogstruct.data.spreadsheet import NUMBER, Table, read_rows
+from cogstruct.data.spreadsheet import read_rows
+from cogstruct.data.table import NUMBER, Table
 from cogstruct.errors import InputError, some
 
 SPREADSHEET_ERRORS = {"#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"}
@@ -36,7 +37,7 @@ def list_table(given: str | Path | Table, source: Source) -> Listing:
         for entry, position in zip(listing.entries, listing.kept, strict=True):
             entry.image = names[position]
     else:
-        _add_images(listing, table)
+        _add_images(listing, table, source.confounds)
     if listing.column:
         add_outcomes(listing, table, [] if source.folds is None else listing.problems)
     _add_subjects(listing, table, source.subject, source.needs_subjects)
@@ -130,7 +131,7 @@ def _numbers(
     return [None if math.isnan(number) else number for number in numbers]
 
 
-def _add_images(listing: Listing, table: Table) -> None:
+def _add_images(listing: Listing, table: Table, confounds: Sequence[str]) -> None:
     problems = listing.problems
     if (column := table.find("image")) is None:
         problems.append(
@@ -138,9 +139,9 @@ def _add_images(listing: Listing, table: Table) -> None:
             "of paths 'image'; or, if each row holds a map's values, give it as features=TABLE."
         )
         return
+    taken = [listing.column, *map(table.find, confounds)]  # as a lesion's volume may be
     volume_column, dof_column = (
-        None if (found := table.find(name)) == listing.column else found
-        for name in ("volume", "dof")
+        None if (found := table.find(name)) in taken else found for name in ("volume", "dof")
     )
     named = _named_maps(table, column, volume_column)
     volumes = _numbers(table.blanked(volume_column, named), volume_column, problems, UNKNOWN)

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from cogstruct.data.spreadsheet import NUMBER, Table, column_key, read_rows
+from cogstruct.data.spreadsheet import read_rows
+from cogstruct.data.table import NUMBER, Table, column_key
 from cogstruct.errors import InputError, some
 
 WORDS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0}

@@ -4,7 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from cogstruct.data.listing import Listing
-from cogstruct.data.spreadsheet import Table, column_key, read_rows
+from cogstruct.data.spreadsheet import read_rows
+from cogstruct.data.table import Table, column_key
 from cogstruct.errors import InputError, some
 
 
@@ -13,7 +14,7 @@ def with_participants(listing: Listing, columns: dict[str, list[str]], needed: s
     if (people := _participants(listing.origin, needed)) is None:
         cells = [*map(list, zip(*columns.values(), strict=True))]
         return Table(listing.origin, [*columns], cells, columns["image"])
-    listing.table, problems = people, listing.problems if needed else listing.notes
+    listing.participants, problems = people.path, listing.problems if needed else listing.notes
     ids = people.find("participant_id") or people.columns[0]
     rows: dict[str, int] = {}
     for row, name in enumerate(people.texts(ids)):

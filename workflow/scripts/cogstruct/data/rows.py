@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from cogstruct.data.listing import SUBJECT_COLUMNS, UNKNOWN, Listing
 from cogstruct.data.source import Source
-from cogstruct.data.spreadsheet import NUMBER, Table, column_key
+from cogstruct.data.table import NUMBER, Table, column_key
 from cogstruct.errors import InputError, some
 
 

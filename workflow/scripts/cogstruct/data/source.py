@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cogstruct.data.spreadsheet import Table
+from cogstruct.data.table import Table
 
 FACTORS = ("split", "family", "center", "across", "study")  # each names a column that groups maps
 

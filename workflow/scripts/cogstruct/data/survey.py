@@ -7,7 +7,7 @@ from cogstruct.data.bids import list_folder
 from cogstruct.data.listing import Listing
 from cogstruct.data.maps_table import list_table
 from cogstruct.data.source import Source
-from cogstruct.data.spreadsheet import Table
+from cogstruct.data.table import Table
 from cogstruct.data.twins import join_hemispheres
 from cogstruct.errors import InputError
 

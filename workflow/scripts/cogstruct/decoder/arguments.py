@@ -12,7 +12,7 @@ from cogstruct.config.settings import split_list
 from cogstruct.data.given import as_numbers, as_table, image_table
 from cogstruct.data.listing import SUBJECT_COLUMNS, SUBJECT_IN_PATH
 from cogstruct.data.source import Source
-from cogstruct.data.spreadsheet import Table, column_key
+from cogstruct.data.table import Table, column_key
 from cogstruct.errors import InputError, some
 
 

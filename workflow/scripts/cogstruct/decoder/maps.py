@@ -20,11 +20,13 @@ from cogstruct.data.source import Source
 from cogstruct.data.stack import read_stacks
 from cogstruct.data.survey import list_maps
 from cogstruct.decoder.arguments import as_names
-from cogstruct.errors import InputError
+from cogstruct.errors import InputError, some
 from cogstruct.spaces.patches import Patches
 from cogstruct.spaces.voxels import Voxels
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.view import View
+
+KEYS = ("label", "target", "subject", "zeros", "stat", "space", "contrast", "only", "study")
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,14 @@ def load_maps(
     """Audit, resample and mask maps, in their own order.
 
     ``table`` is a maps table, as a file or a DataFrame; a BIDS folder; or paths or images.
-    ``columns`` takes the config keys ``label``, ``target``, ``subject`` and ``zeros``. The mask is
-    made from all the maps, at 8 mm by default. With ``like``, the columns are that set's instead.
+    ``columns`` takes the config keys that pick maps and name columns, such as ``label``. The mask
+    is made from all maps, at 8 mm by default. With ``like``, the columns are that set's instead.
     """
+    if unknown := [key for key in columns if key not in KEYS]:
+        raise InputError(
+            f"load_maps does not take {some(unknown)}. It reads maps as they are: to adjust them, "
+            "use cogstruct.Decoder."
+        )
     is_table = isinstance(table, pd.DataFrame | str | PathLike) and not is_image(table)
     given, needs_subjects = (
         as_table(table if is_table else image_table(table)),

@@ -17,6 +17,7 @@ from cogstruct.errors import InputError, some
 from cogstruct.literature.atlas import shipped
 from cogstruct.literature.likeness import Likeness
 from cogstruct.literature.space import WIDE, AtlasSpace
+from cogstruct.spaces.volume.image import voxel_ml
 
 NOTHING = "resembles nothing"
 ALPHA = 0.02
@@ -99,7 +100,7 @@ def _scores(row: Row, loadings: np.ndarray | None = None) -> np.ndarray:
 def _flags(row: Row) -> str:
     covered = np.isfinite(row.values)
     # In a small region some concept fits any map, and noise cannot be told from it.
-    if covered.sum() * abs(np.linalg.det(shipped().affine)) / 1000 < WIDE:
+    if covered.sum() * voxel_ml(shipped().affine) < WIDE:
         return "; ".join(["little coverage", *row.flags])
     p_value = _likeness(covered.tobytes()).p_value(row.values, SEED)
     return "; ".join([NOTHING] * (p_value > ALPHA) + row.flags)

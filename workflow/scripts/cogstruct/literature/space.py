@@ -12,7 +12,7 @@ from cogstruct.spaces.space import Sampler, Space
 from cogstruct.spaces.surface.sites import Map, Sites
 from cogstruct.spaces.surface.templates import TEMPLATES
 from cogstruct.spaces.volume.grid import Grid
-from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.image import Volume, voxel_ml
 from cogstruct.spaces.volume.resample import nearest, resample, shares
 from cogstruct.spaces.voxels import Voxels
 
@@ -56,7 +56,7 @@ def is_thresholded(volume: Volume) -> bool:
         return True
     least, low, median = np.quantile(sizes, [0.01, 0.1, 0.5])
     if signs.min() == 0 or signs.max() == 0:
-        is_wide = sizes.size * abs(np.linalg.det(volume.affine)) / 1000 > WIDE
+        is_wide = sizes.size * voxel_ml(volume.affine) > WIDE
         return not (is_wide and low - least > 0.4 * (median - low))
     slabs = [np.moveaxis(signs, axis, 0) for axis in range(3)]
     pairs = np.concatenate([(slab[1:] * slab[:-1]).ravel() for slab in slabs])

@@ -143,6 +143,7 @@ MODELS = {
     "elastic_net": Model("Elastic net", "linear.elastic_net", TARGET, baseline=True),
 }
 DEFAULT = "concept"
+PLAINEST = {"label": "logistic", "target": "ridge"}  # for references, such as lesion volume
 
 
 def sweep_models(kind: str) -> list[str]:

@@ -32,10 +32,13 @@ def floored(scales: np.ndarray, margin: float = 0.0) -> np.ndarray:
     return np.maximum(scales, 0.1 * scales.mean() + margin)
 
 
+def standardised(maps: np.ndarray) -> np.ndarray:
+    return unit(maps - maps.mean(axis=1, keepdims=True))
+
+
 def correlations(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Of each row of ``first`` with each of ``second``."""
-    first, second = (unit(maps - maps.mean(axis=1, keepdims=True)) for maps in (first, second))
-    return first @ second.T
+    return standardised(first) @ standardised(second).T
 
 
 class Scaler:

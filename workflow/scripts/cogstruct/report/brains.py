@@ -8,9 +8,10 @@ from cogstruct.report import cortex, slices
 from cogstruct.report.maps import read_maps
 from cogstruct.report.panels import Panel, panel, panels
 from cogstruct.report.phrases import figures, reliability
-from cogstruct.report.results import Results, title
+from cogstruct.report.results import Results
 from cogstruct.report.sheet import Sheet
 from cogstruct.report.style import overlaid, short
+from cogstruct.report.titles import title
 from cogstruct.spaces.volume.image import Volume
 
 # In pixels at a scale of 1, from the top of a panel.

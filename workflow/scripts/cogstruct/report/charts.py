@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cogstruct.models.registry import MODELS, sweep_models
-from cogstruct.report.results import Results, title
+from cogstruct.report.results import Results
 from cogstruct.report.style import BLUE, COLOURS, GREY, SIMULATED, look, room_for, short
+from cogstruct.report.titles import title
 
 
 def canvas(width: float, height: float) -> tuple[Figure, Axes]:

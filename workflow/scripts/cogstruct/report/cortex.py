@@ -4,13 +4,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from nibabel.affines import apply_affine
 
 from cogstruct.report.maps import Drawn, OnCortex
 from cogstruct.report.style import overlaid
 from cogstruct.spaces.graph import linked
 from cogstruct.spaces.surface.mesh import Mesh
 from cogstruct.spaces.surface.templates import template
+from cogstruct.spaces.volume.image import flat_indices
 
 WIDTH, HEIGHT = 170, 115  # pixels of one view, at a scale of 1
 DEPTHS = (-1.5, 0, 1.5)  # mm from the middle of the cortex, at which a volume is read
@@ -45,15 +45,11 @@ def cortex_picture(drawn: Drawn, peak: float, floor: float, scale: int) -> np.nd
 @lru_cache(maxsize=4)
 def _voxels_of_cortex(shape: tuple[int, ...], affine: bytes) -> np.ndarray:
     """Depths × vertices: an index into the flat volume, or -1."""
-    meshes, to_voxels = template(32492), np.linalg.inv(np.frombuffer(affine).reshape(4, 4))
+    meshes, to_world = template(32492), np.frombuffer(affine).reshape(4, 4)
     normals = np.vstack([_normals(mesh.points, mesh.triangles) for mesh in meshes])
-    points = np.vstack([mesh.points for mesh in meshes]) + np.multiply.outer(DEPTHS, normals)
-    voxels = np.rint(apply_affine(to_voxels, points)).astype(int)
-    inside = ((voxels >= 0) & (voxels < shape)).all(axis=-1)
-    inside &= ~np.concatenate([mesh.wall for mesh in meshes])
-    return np.where(
-        inside, np.ravel_multi_index(tuple(np.moveaxis(voxels, -1, 0)), shape, "clip"), -1
-    )
+    middle = np.vstack([mesh.points for mesh in meshes])
+    found = [flat_indices(shape, to_world, middle + depth * normals) for depth in DEPTHS]
+    return np.where(np.concatenate([mesh.wall for mesh in meshes]), -1, found)
 
 
 @lru_cache(maxsize=8)

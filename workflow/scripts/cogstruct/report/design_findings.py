@@ -14,7 +14,8 @@ from cogstruct.report.phrases import (
     score,
     span,
 )
-from cogstruct.report.results import METRIC_TITLES, Results, plural
+from cogstruct.report.results import Results
+from cogstruct.report.titles import METRIC_TITLES, plural
 from cogstruct.stats.associations import in_words
 from cogstruct.stats.metrics import positive_class
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from cogstruct.report.phrases import listed
-from cogstruct.report.results import Results, plural
+from cogstruct.report.results import Results
+from cogstruct.report.titles import plural
 
 
 def design_methods(results: Results) -> Iterator[str]:

@@ -8,10 +8,10 @@ import pandas as pd
 from cogstruct.models.registry import MODELS
 from cogstruct.report import design_findings
 from cogstruct.report.phrases import capital, compared, in_prose, listed, named, number, score
-from cogstruct.report.results import Results, title
+from cogstruct.report.results import Results
+from cogstruct.report.titles import title
 from cogstruct.stats.metrics import BY_TOPICS
-
-ALPHA = 0.05
+from cogstruct.stats.permutation import ALPHA
 
 
 def has_signal(results: Results) -> bool:

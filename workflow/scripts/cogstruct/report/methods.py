@@ -8,59 +8,9 @@ from cogstruct.models.registry import MODELS
 from cogstruct.models.reliability import FEWEST, MARGIN, N_HALVINGS, RELIABLE
 from cogstruct.report.design_methods import design_methods
 from cogstruct.report.phrases import in_prose, listed
-from cogstruct.report.results import SUMS, Results, plural
-
-REFERENCES = {
-    "Blei et al., 2003": (
-        "Blei, Ng and Jordan (2003). Latent Dirichlet allocation. Journal of Machine Learning"
-        " Research 3, 993–1022."
-    ),
-    "Dockès et al., 2020": (
-        "Dockès et al. (2020). NeuroQuery, comprehensive meta-analysis of human brain mapping."
-        " eLife 9, e53385."
-    ),
-    "Haufe et al., 2014": (
-        "Haufe et al. (2014). On the interpretation of weight vectors of linear models in"
-        " multivariate neuroimaging. NeuroImage 87, 96–110."
-    ),
-    "Jenkinson et al., 2002": (
-        "Jenkinson, Bannister, Brady and Smith (2002). Improved optimization for the robust and"
-        " accurate linear registration and motion correction of brain images. NeuroImage 17,"
-        " 825–841."
-    ),
-    "Koyejo et al., 2013": (
-        "Koyejo, Patel, Ghosh and Poldrack (2013). Learning predictive cognitive structure from"
-        " fMRI using supervised topic models. Pattern Recognition in Neuroimaging."
-    ),
-    "Nadeau and Bengio, 2003": (
-        "Nadeau and Bengio (2003). Inference for the generalization error. Machine Learning 52,"
-        " 239–281."
-    ),
-    "Nichols and Holmes, 2002": (
-        "Nichols and Holmes (2002). Nonparametric permutation tests for functional neuroimaging."
-        " Human Brain Mapping 15, 1–25."
-    ),
-    "Park et al., 2013": (
-        "Park, Koyejo, Ghosh, Poldrack and Pillow (2013). Bayesian structure learning for"
-        " functional neuroimaging. AISTATS."
-    ),
-    "Shan and Banerjee, 2011": (
-        "Shan and Banerjee (2011). Mixed-membership naive Bayes models. Data Mining and Knowledge"
-        " Discovery 23, 1–62."
-    ),
-    "Snoek et al., 2019": (
-        "Snoek, Miletić and Scholte (2019). How to control for confounds in decoding analyses of"
-        " neuroimaging data. NeuroImage 184, 741–760."
-    ),
-    "Tzourio-Mazoyer et al., 2002": (
-        "Tzourio-Mazoyer et al. (2002). Automated anatomical labeling of activations in SPM using"
-        " a macroscopic anatomical parcellation of the MNI MRI single-subject brain. NeuroImage."
-    ),
-    "Zhu et al., 2009": (
-        "Zhu, Ahmed and Xing (2009). MedLDA: maximum margin supervised topic models for regression"
-        " and classification. ICML."
-    ),
-}
+from cogstruct.report.references import REFERENCES
+from cogstruct.report.results import SUMS, Results
+from cogstruct.report.titles import plural
 
 
 def methods(results: Results) -> tuple[str, list[str]]:
@@ -88,15 +38,19 @@ def _data(results: Results) -> Iterator[str]:
     yield from _sizes(results)
 
 
+def _kept(results: Results) -> str:
+    return "varied among the" if results.run["zeros"] == "value" else "were covered by nearly all"
+
+
 def _on_mesh(results: Results) -> Iterator[str]:
-    rule = "varied among the" if results.run["zeros"] == "value" else "were covered by nearly all"
     made = (
         "came as parcels" if results.unit == "parcel" else "were averaged within connected patches"
     )
     yield (
         f"Maps lay on {results.mesh} and {made}, without the medial wall"
         f"{' and within the given mask' * bool(results.config.mask)}, keeping the {results.units}"
-        f" that {rule} training maps. Smoothness and clusters followed distances along the mesh."
+        f" that {_kept(results)} training maps."
+        " Smoothness and clusters followed distances along the mesh."
         " Coordinates are those of the mesh's vertices, and so approximate."
     )
 
@@ -111,10 +65,9 @@ def _in_voxels(results: Results) -> Iterator[str]:
     if config.mask:
         yield "Maps were set to zero outside the given mask."
     region = "the given mask" if config.mask else "the MNI152 brain"
-    rule = "varied among the" if results.run["zeros"] == "value" else "were covered by nearly all"
     yield (
         f"Maps were resampled by {program} (Jenkinson et al., 2002), keeping voxels of {region}"
-        f" that {rule} training maps."
+        f" that {_kept(results)} training maps."
     )
 
 

@@ -17,9 +17,10 @@ from cogstruct.report.design_findings import uncontrolled
 from cogstruct.report.findings import findings, has_signal, opening
 from cogstruct.report.methods import methods
 from cogstruct.report.panels import Panel, panels
-from cogstruct.report.results import METRIC_TITLES, Results, title
+from cogstruct.report.results import Results
 from cogstruct.report.sheet import embedded
 from cogstruct.report.style import COLOUR_TABLE
+from cogstruct.report.titles import METRIC_TITLES, title
 from cogstruct.report.viewer import viewer_data
 
 FOLDED = 8  # maps of a kind that is not featured

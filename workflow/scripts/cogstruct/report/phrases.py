@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cogstruct.models.registry import MODELS
-from cogstruct.report.results import METRIC_TITLES, Results, plural, title
+from cogstruct.report.results import Results
+from cogstruct.report.titles import METRIC_TITLES, plural, title
 from cogstruct.stats.metrics import BY_TOPICS
 
 SHARES = ("accuracy", "coverage", "sensitivity", "specificity", "forced_choice")

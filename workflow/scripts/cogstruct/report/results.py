@@ -1,7 +1,6 @@
 """A run's tables and maps, as the figures and the page read them."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
@@ -14,48 +13,16 @@ import pandas as pd
 from cogstruct.config.workflow import Config
 from cogstruct.models.registry import MODELS
 from cogstruct.report.style import is_legible
+from cogstruct.report.titles import KIND_TITLES, METRIC_TITLES, plural, title
 from cogstruct.stats.metrics import BY_TOPICS, MATCHED, positive_class
 from cogstruct.stats.pairs import pair_name
 from cogstruct.tables import read_table
 from cogstruct.validation.protocol import PROTOCOLS
 
-METRIC_TITLES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "matched_accuracy": "Matched accuracy",
-    "auc": "AUC",
-    "matched_auc": "Matched AUC",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "forced_choice": "Forced choice within a person",
-    "within_correlation": "Correlation within people",
-    "calibration_error": "Calibration error",
-    "r2": "R²",
-    "matched_r2": "Matched R²",
-    "mse": "MSE",
-    "coverage": "Coverage of 95% intervals",
-}
-KIND_TITLES = {
-    "patterns": "activation patterns",
-    "weights_per_sd": "weights per SD of each {unit}",
-    "weight_sd": "posterior SD of the weights",
-    "prior_variance": "prior variance of the clusters",
-    "difference": "differences between class means",
-}
 SUMS = ("topics", "patterns", "difference", "significant")  # at the input's resolution
 SUGGESTED = 4
 SHOWN_PAIRS = 6
 NAMES = ("label", "truth", "predicted", "name", "first", "second")
-
-
-def title(model: str) -> str:
-    return MODELS[model].title if model in MODELS else model[:1].upper() + model[1:]
-
-
-def plural(noun: str) -> str:
-    if noun.endswith("ch"):
-        return f"{noun}es"
-    return noun[:-1] + "ies" if re.search("[^aeiou]y$", noun) else noun.removesuffix("s") + "s"
 
 
 class Results:

@@ -12,6 +12,7 @@ from cogstruct.config.workflow import Config
 from cogstruct.data.source import Source
 from cogstruct.data.stack import read_stacks
 from cogstruct.errors import InputError, some
+from cogstruct.run.plan import Plan
 from cogstruct.stats.associations import association_table, in_words
 from cogstruct.validation.design import Design
 from cogstruct.validation.design_checks import checked
@@ -23,6 +24,7 @@ def check_input(keys: dict[str, Any]) -> Iterator[str]:
     if config.dataset:
         raise InputError("There is nothing to check. Give maps=TABLE or features=TABLE.")
     study = audit(Source(**config.source()))
+    Plan(config)  # refuses models that do not suit the input
     design = checked(Design.of(study).with_folds(config.folds, config.seed))
     yield from study.notes
     for row in study.inputs[study.inputs["notes"] != ""].itertuples():

@@ -5,6 +5,7 @@ As a module, the workflow shares its Snakemake with the caller's rules, and leav
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from shutil import get_terminal_size
 from textwrap import fill
@@ -81,7 +82,7 @@ def attach(workflow: Any, plan: Plan, scripts: Path) -> None:
         if os.environ.pop(PROGRESS_BAR, "") and not workflow.output_settings.dryrun:
             terminal = Terminal()
         try:
-            with warm_steps(scripts):
+            with nullcontext() if workflow.execution_settings.debug else warm_steps(scripts):
                 execute(*arguments, **options)
         finally:
             if terminal:

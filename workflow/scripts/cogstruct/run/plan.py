@@ -12,6 +12,7 @@ from cogstruct.data.source import Source
 from cogstruct.data.spreadsheet import TABLE_SUFFIXES
 from cogstruct.data.survey import list_maps, survey
 from cogstruct.errors import InputError
+from cogstruct.files import checksum
 from cogstruct.models.registry import MODELS
 
 
@@ -101,7 +102,6 @@ def fingerprint(files: Iterable[str | Path | None]) -> str:
         # The inode tells two files of one size and age that have swapped their names.
         state: object = status and (status.st_size, status.st_mtime_ns, status.st_ino)
         if status and path.suffix.lower() in TABLE_SUFFIXES:
-            with path.open("rb") as table:
-                state = hashlib.file_digest(table, "sha256").hexdigest()
+            state = checksum(path)
         digest.update(repr((str(path.resolve()), state)).encode())
     return digest.hexdigest()[:16]

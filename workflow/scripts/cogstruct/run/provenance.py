@@ -1,6 +1,5 @@
 """What a run was made from."""
 
-import hashlib
 import platform
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from cogstruct.audit.study import Study
 from cogstruct.config.workflow import Config
 from cogstruct.data.datasets import find_dataset
+from cogstruct.files import checksum
 from cogstruct.spaces.space import Space
 from cogstruct.validation.design import Design
 
@@ -26,7 +26,7 @@ def provenance(
     dataset = find_dataset(config.dataset) if config.dataset else None
     libraries = {name: import_module(name) for name in LIBRARIES}
     versions = {name: module.__version__ for name, module in libraries.items()}
-    checksums = {file: _sha256(file) for file in config.files if Path(file).is_file()}
+    checksums = {file: checksum(file) for file in config.files if Path(file).is_file()}
     return {
         "config": config.completed(),
         "simulated": bool(dataset and dataset.simulated),
@@ -61,8 +61,3 @@ def provenance(
         "checksums": checksums
         | dict(zip(study.inputs["image"], study.inputs["sha256"], strict=True)),
     }
-
-
-def _sha256(file: str) -> str:
-    with Path(file).open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -12,8 +12,7 @@ import sys
 from importlib import import_module
 from multiprocessing import get_context
 
-LIBRARIES = """nibabel pandas pydantic.main scipy.ndimage scipy.stats sklearn.linear_model
-    sklearn.svm snakemake.iocontainers snakemake.logging"""
+LIBRARIES = "nibabel pandas pydantic.main scipy.ndimage scipy.stats sklearn.linear_model"
 
 
 def serve() -> None:

@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 
 from cogstruct.data.columns import named_as_features
 from cogstruct.data.covariates import cells_of, is_quantity, words_in
-from cogstruct.data.spreadsheet import Table, column_key
+from cogstruct.data.table import Table, column_key
 from cogstruct.stats.effects import WITHIN, Effect, effects
 from cogstruct.validation.adjustment.centring import centred
 from cogstruct.validation.adjustment.confounds import Coding, basis

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.data.stack import Stack
+from cogstruct.models.registry import PLAINEST
 from cogstruct.spaces.features import Features
 from cogstruct.stats.predictions import prediction_table
 from cogstruct.validation.design import Design
 from cogstruct.validation.selection import FoldTrials, judge
 from cogstruct.validation.tuning import Search, Tuning
 
-MODELS = {"label": "logistic", "target": "ridge"}
 MOST_OF_THE_BRAIN = 0.25  # a typical map that fills more is one of tissue, not of a lesion
 
 
@@ -32,7 +32,7 @@ def predictions_by_volume(design: Design, stack: Stack, search: Search) -> pd.Da
         return None
     forms = {"volume": volumes, "root": np.sqrt(volumes), "log": np.log1p(volumes)}
     sizes = Stack(np.column_stack([*forms.values()]), Features([*forms]))
-    model, search = MODELS[design.kind], replace(search, options={"scalings": ["voxels"]})
+    model, search = PLAINEST[design.kind], replace(search, options={"scalings": ["voxels"]})
     folds = [
         FoldTrials(model, split, None, Tuning(design, sizes, split, search).trials(model))
         for split in design.splits

@@ -1,16 +1,12 @@
-"""Each pair of classes: how well it is told apart, and where its maps differ."""
+"""Each pair of classes, and how well it is told apart."""
 
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import pdist, squareform
 from sklearn.metrics import roc_curve
 
-from cogstruct.models.reliability import N_HALVINGS, map_reliability
-from cogstruct.stats.detail import Detail
 from cogstruct.stats.intervals import Jackknife
-from cogstruct.stats.map_set import MapSet
 from cogstruct.stats.matching import even_weights
 from cogstruct.stats.metrics import (
     auc,
@@ -22,9 +18,7 @@ from cogstruct.stats.metrics import (
     sets_in,
 )
 from cogstruct.stats.scores import estimate
-from cogstruct.validation.adjustment.confounds import Coding
 
-MAX_VALUES = 10_000_000  # in all difference maps. Beyond, the most alike pairs are kept.
 COLUMNS = [
     *("model", "first", "second", "n_maps", "accuracy", "low", "high", "auc"),
     *("forced_choice", "forced_choice_low", "forced_choice_high"),
@@ -45,7 +39,7 @@ def pair_table(predictions: pd.DataFrame) -> pd.DataFrame:
         odds = dict(
             zip(probabilities := probabilities_in(rows), log_odds(probabilities).T, strict=True)
         )
-        for first, second in _pairs(truth, studies):
+        for first, second in pairs_of(truth, studies):
             shared = np.intersect1d(studies[truth == first], studies[truth == second])
             own = np.isin(truth, [first, second]) & np.isin(studies, shared)
             lead, member = (odds[first] - odds[second])[own], truth[own] == first
@@ -76,42 +70,11 @@ def roc_table(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def difference_maps(detail: Detail, seed: int) -> MapSet:
-    """The first class's mean less the second's, with the confounds and the study held fixed."""
-    view = detail.view
-    design, values = view.design, view.take(view.rows)
-    classes, table = design.output_names, view.adjustment.regressors(design.about(view.rows))
-    terms = np.c_[design.outcome[:, None] == design.classes, Coding.of(table)(table)]
-    pairs = _pairs(design.outcome, design.crossed("study"))
-    firsts, seconds = np.searchsorted(classes, np.array(pairs)).T
-
-    def shares(rows: np.ndarray) -> np.ndarray:
-        return np.linalg.pinv(terms[rows], rtol=1e-7)[: len(classes)].astype("f4")
-
-    def means(rows: np.ndarray) -> np.ndarray:
-        return shares(rows) @ values[rows]
-
-    whole = means(view.rows)
-    distances = squareform(pdist(whole))[firsts, seconds]
-    kept = np.sort(np.argsort(distances)[: max(MAX_VALUES // detail.space.n_columns, 1)])
-
-    def differences(means: np.ndarray) -> np.ndarray:
-        return means[firsts[kept]] - means[seconds[kept]]
-
-    halves = design.halvings(N_HALVINGS, seed)
-    agreement = [map_reliability(*(differences(means(half)) for half in pair)) for pair in halves]
-    names = [pair_name(*pairs[index]) for index in kept]
-    maps, reliability = {"difference": differences(whole)}, {"difference": np.mean(agreement, 0)}
-    mixtures = {"difference": differences(shares(view.rows))}
-    found = MapSet("pairs", view.space, names, maps, reliability, mixtures=mixtures)
-    return detail.summed([found], as_learned=False)[0]
-
-
 def pair_name(first: str, second: str) -> str:
     return f"{first} − {second}"
 
 
-def _pairs(labels: np.ndarray, studies: np.ndarray) -> list[tuple[str, str]]:
+def pairs_of(labels: np.ndarray, studies: np.ndarray) -> list[tuple[str, str]]:
     """Those that some study has."""
     each = pd.Series(labels).groupby(studies).unique()
     return sorted({pair for own in each for pair in combinations(sorted(map(str, own)), 2)})

@@ -12,7 +12,7 @@ from cogstruct.data.images.headers import Contents
 from cogstruct.data.images.residue import without_residue
 from cogstruct.errors import InputError, some
 from cogstruct.spaces.surface.layout import CORTEX, Layout
-from cogstruct.spaces.volume.image import Volume
+from cogstruct.spaces.volume.image import Volume, voxel_ml
 
 MAPS = ("SCALARS", "SERIES", "LABELS")  # The HCP keeps contrasts in series of one map.
 PLACES = ("BRAIN_MODELS", "PARCELS")
@@ -76,7 +76,7 @@ class CiftiVolume(CiftiFile):
         return self.layout.subcortex(super().read_raw(volume)).data
 
     def cleaned(self, raw: np.ndarray) -> np.ndarray:
-        return without_residue(finite(raw), abs(float(np.linalg.det(self.affine))) / 1000)
+        return without_residue(finite(raw), voxel_ml(self.affine))
 
     def placed(self, data: np.ndarray) -> Volume:
         return Volume(data, self.affine)

@@ -14,7 +14,7 @@ from cogstruct.data.images.headers import contents
 from cogstruct.data.images.orientation import declared_space, world_affine
 from cogstruct.data.images.residue import without_residue
 from cogstruct.errors import InputError
-from cogstruct.spaces.volume.image import TO_LAS, Volume
+from cogstruct.spaces.volume.image import Volume, to_las, voxel_ml
 
 MAX_AXIS = 1024
 MAX_VOXELS = 2**26  # A whole brain at 0.5 mm has 58 million.
@@ -28,11 +28,8 @@ class VolumeFile(MapFile):
         self._stored = stored = tuple(int(n) for n in image.shape)
         _check_size(path, stored, image.get_data_dtype())
         self.n_volumes = math.prod(stored[3:])
-        affine = world_affine(path, image)
-        self._to_las = nib.orientations.ornt_transform(nib.io_orientation(affine), TO_LAS)
-        self.affine: np.ndarray = affine @ nib.orientations.inv_ornt_aff(self._to_las, stored[:3])
+        self._to_las, self.affine = to_las(world_affine(path, image), stored[:3])
         self.shape = tuple(stored[axis] for axis in np.argsort(self._to_las[:, 0]))
-        self.voxel_ml = abs(float(np.linalg.det(affine))) / 1000
         self.space = declared_space(image)
         self.contents = contents(image.header, self.n_volumes)
 
@@ -72,7 +69,7 @@ class VolumeFile(MapFile):
         return np.ascontiguousarray(nib.apply_orientation(stored, self._to_las))
 
     def cleaned(self, raw: np.ndarray) -> np.ndarray:
-        return without_residue(finite(raw), self.voxel_ml)
+        return without_residue(finite(raw), voxel_ml(self.affine))
 
     def placed(self, data: np.ndarray) -> Volume:
         return Volume(data, self.affine)

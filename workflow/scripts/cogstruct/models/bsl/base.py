@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import asdict
+from math import ceil
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -177,7 +178,8 @@ class BSL(BaseEstimator):
         clusters = [each for part, readout in paired for each in part.clusters(readout, len(parts))]
         self.clusters_ = [*map(asdict, sorted(clusters, key=lambda cluster: -cluster.gain))]
         self.smoothness_ = float(max(part.model.length for part in parts))
-        self.log_evidence_, self.n_iter_ = sum(part.log_evidence for part in parts), self.max_iter
+        self.log_evidence_ = sum(part.log_evidence for part in parts)
+        self.n_iter_ = ceil(self.max_iter * max(part.share_run for part in parts))
         self.converged_ = all(part.chains_agree for part in parts)
         self._explained = max(part.explained for part in parts)
 

@@ -61,7 +61,9 @@ class Part:
         """As many from a chain that starts with clusters as from one that starts diffuse."""
         chains = [self.search.chain(start) for start in (MUTED * ratio, ratio)]
         draws: list[list[Draw]] = [[], []]
+        self.share_run = 0.0  # of its steps
         for share in ROUNDS:
+            self.share_run += share
             for chain, so_far in zip(chains, draws, strict=True):
                 so_far += _steps(chain, share * n_steps)
             kept = [each[len(each) // 4 :] for each in draws]

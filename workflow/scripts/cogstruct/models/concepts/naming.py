@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
-from sklearn.preprocessing import normalize
 
-from cogstruct.models.scaling import correlations
+from cogstruct.models.scaling import correlations, unit
 
 MIN_MATCH = 0.8  # correlation over classes between a free topic's loadings and a concept
 MIN_FIT = 0.9  # cosine between a concept and the nearest loadings that the topics' span allows
@@ -28,7 +27,7 @@ def tie(usage: np.ndarray, concepts: pd.DataFrame) -> tuple[np.ndarray, list[str
     """
     has = concepts.to_numpy(float)
     wanted = np.linalg.lstsq(usage, has)[0]
-    fits = np.vecdot(normalize((usage @ wanted).T), normalize(has.T))
+    fits = np.vecdot(unit((usage @ wanted).T), unit(has.T))
     matches = correlations(usage.T, has.T)
     basis, names = np.eye(usage.shape[1]), [""] * usage.shape[1]
     identified = np.linalg.matrix_rank(has) == has.shape[1] <= len(basis)
@@ -36,7 +35,7 @@ def tie(usage: np.ndarray, concepts: pd.DataFrame) -> tuple[np.ndarray, list[str
     for topic, concept in sorted(pairs, key=lambda pair: -matches[pair]):
         trial = basis.copy()
         trial[:, topic] = wanted[:, concept]
-        if identified and fits[concept] >= MIN_FIT and np.linalg.cond(normalize(trial.T)) < 1e3:
+        if identified and fits[concept] >= MIN_FIT and np.linalg.cond(unit(trial.T)) < 1e3:
             basis, names[topic] = trial, concepts.columns[concept]
         elif not identified and matches[topic, concept] >= MIN_MATCH:
             names[topic] = concepts.columns[concept]

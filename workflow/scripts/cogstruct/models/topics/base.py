@@ -1,6 +1,6 @@
-"""What the five topic models share: restarts, the stopping rule and diagnostics."""
+"""What the five topic models share: restarts and diagnostics."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -20,9 +20,6 @@ from cogstruct.models.linear.predictor import Linear
 from cogstruct.models.scaling import shares
 from cogstruct.models.topics.predictor import GaussianTopics, TopicClassifier, Words, WordTopics
 from cogstruct.models.training import Fit, Training
-
-# The bound must have settled over this many steps, since momentum makes single steps uneven.
-PATIENCE = 3
 
 
 class Supervisor(Protocol):
@@ -53,12 +50,6 @@ def symmetric_prior(smoothing: float, length: float, n_topics: int) -> float:
     would vanish beside the thousands of tokens in a map, so the rest grows with them.
     """
     return float(0.5 + smoothing * length / n_topics)
-
-
-def settled(bounds: Sequence[float], tolerance: float, stride: int = 1) -> bool:
-    """``bounds`` lie ``stride`` steps apart, and ``tolerance`` is for one step."""
-    n = PATIENCE // stride
-    return len(bounds) > n and bool(np.ptp(bounds[-n - 1 :]) <= PATIENCE * tolerance)
 
 
 def restart_seeds(random_state: Any, n_init: int) -> list[int]:

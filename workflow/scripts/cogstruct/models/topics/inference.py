@@ -91,14 +91,12 @@ def e_step(
     return Expectations(tokens, statistics, bound + dirichlet_terms(tokens, alpha), likelihood)
 
 
-def infer(
-    counts: np.ndarray, topics: np.ndarray, alpha: float, n_sweeps: int = TEST_SWEEPS
-) -> np.ndarray:
+def infer(counts: np.ndarray, topics: np.ndarray, alpha: float) -> np.ndarray:
     """Tokens per topic of new maps. Every map gets the same sweeps, whatever its batch."""
     tokens = np.empty((len(counts), len(topics)))
     for rows in blocks(counts):
         gamma = previous = np.ones_like(tokens[rows])
-        for step in range(n_sweeps):
+        for step in range(TEST_SWEEPS):
             tokens[rows] = sweep(counts[rows], topics, gamma)
             current = alpha + tokens[rows]
             momentum = min(step / (step + 3), 0.85)

@@ -14,7 +14,6 @@ from cogstruct.models.topics.base import (
     Supervisor,
     TopicModel,
     restart_seeds,
-    settled,
     symmetric_prior,
 )
 from cogstruct.models.topics.classifier import with_svm
@@ -25,6 +24,7 @@ from cogstruct.models.training import Candidates, Training
 
 MAX_MOMENTUM = 0.9
 STRIDE = 3  # steps from one bound to the next
+SWINGS = 3  # bounds
 
 
 class LDA(TopicModel):
@@ -130,27 +130,25 @@ class LDA(TopicModel):
         lengths = np.maximum(counts.sum(axis=1, keepdims=True), 1)
         one_topic = one_topic_likelihood(counts)
         ahead, gamma = topics, self.alpha_ + tokens
-        tilt, following = supervisor.tilt / lengths if supervisor else 0.0, 1.0
         bounds: list[float] = []
         n_steps, streak, converged, kept = 0, 0, False, (topics, tokens)
         while n_steps < self.max_iter and not converged:
             is_checked, n_steps = n_steps % STRIDE == 0 or n_steps + 1 == self.max_iter, n_steps + 1
+            tilt = supervisor.tilt / lengths if supervisor else 0.0
             step = e_step(counts, ahead, gamma, self.alpha_, tilt, with_bound=is_checked)
             bound = step.bound
             if supervisor:
                 bound += supervisor.update(shares(step.tokens))
-                tilt += following * (supervisor.tilt / lengths - tilt)
             if is_checked:
                 bound += self.pseudo_count * float(np.log(ahead).sum(axis=1).sum(dtype=float))
-                has_fallen = bool(bounds) and bound < bounds[-1]
-                if has_fallen and streak > 0:
+                if streak > 0 and bound < bounds[-1]:
                     (topics, tokens), streak = kept, 1 - STRIDE
                     ahead, gamma = topics, self.alpha_ + tokens
                     continue
-                if has_fallen:  # with no momentum, the labels' pull has overshot, and would swing
-                    following /= 2
                 bounds.append(bound)
-                converged = settled(bounds, self.tol * max(step.likelihood - one_topic, 0), STRIDE)
+                converged = levelled(
+                    bounds, STRIDE * self.tol * max(step.likelihood - one_topic, 0)
+                )
             momentum = min(streak / (streak + 2), MAX_MOMENTUM) if streak > 0 else 0.0
             streak += 1
             updated = shares(step.statistics + self.pseudo_count)
@@ -167,6 +165,15 @@ class LDA(TopicModel):
         tags = super().__sklearn_tags__()
         tags.input_tags.positive_only = True
         return tags
+
+
+def levelled(bounds: Sequence[float], tolerance: float) -> bool:
+    """Whether the best bound has stopped rising.
+
+    A margin's pull can keep the bound swinging for ever, so one that has fallen is watched longer.
+    """
+    n = SWINGS if np.any(np.diff(bounds) < 0) else 1
+    return len(bounds) > n and max(bounds[-n:]) - max(bounds[:-n]) <= n * tolerance
 
 
 def carried_on(new: np.ndarray, old: np.ndarray, momentum: float) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Fast mixed-membership naive Bayes (Shan and Banerjee, 2011): Gaussian topics over voxels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,6 @@ from cogstruct.models.topics.base import (
     Supervisor,
     TopicModel,
     restart_seeds,
-    settled,
     symmetric_prior,
 )
 from cogstruct.models.topics.classifier import with_svm
@@ -23,6 +22,7 @@ from cogstruct.models.topics.predictor import GaussianTopics, Words
 from cogstruct.models.training import Candidates, Training
 
 TRAINING_SWEEPS = 10
+PATIENCE = 3  # steps over which the bound must have settled
 
 
 class MMNB(TopicModel):
@@ -118,6 +118,10 @@ class MMNB(TopicModel):
         if supervisor:
             fitted["coef_"] = supervisor.weights
         return Run(bounds, len(bounds), settled(bounds, tolerance), n_voxels * phi, fitted)
+
+
+def settled(bounds: Sequence[float], tolerance: float) -> bool:
+    return len(bounds) > PATIENCE and bool(np.ptp(bounds[-PATIENCE - 1 :]) <= PATIENCE * tolerance)
 
 
 def candidates(training: Training) -> Candidates:

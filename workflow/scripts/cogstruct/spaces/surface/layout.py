@@ -18,7 +18,7 @@ from nibabel.cifti2.cifti2_axes import from_index_mapping
 
 from cogstruct.archive import record
 from cogstruct.spaces.surface.templates import TEMPLATES
-from cogstruct.spaces.volume.image import TO_LAS, Volume
+from cogstruct.spaces.volume.image import Volume, to_las
 
 CORTEX = ("CIFTI_STRUCTURE_CORTEX_LEFT", "CIFTI_STRUCTURE_CORTEX_RIGHT")
 SUFFIXES = {"gifti": "func.gii", "freesurfer": "mgh"}
@@ -107,8 +107,7 @@ class Layout:
         """Of a value for each site."""
         data = np.zeros(self.axis.volume_shape, np.float32)
         data[tuple(self.voxels.T)] = values[self.n_vertices :]
-        turn = nib.orientations.ornt_transform(nib.io_orientation(self.axis.affine), TO_LAS)
-        affine = self.axis.affine @ nib.orientations.inv_ornt_aff(turn, data.shape)
+        turn, affine = to_las(self.axis.affine, data.shape)
         return Volume(np.ascontiguousarray(nib.apply_orientation(data, turn)), affine)
 
     def file_names(self, stem: str) -> list[str]:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from nibabel import Nifti1Image
-from nibabel.orientations import axcodes2ornt
+from nibabel.orientations import axcodes2ornt, inv_ornt_aff, io_orientation, ornt_transform
 
 TO_LAS = axcodes2ornt("LAS")
+N_POINTS = 5000
 
 
 class Volume(NamedTuple):
@@ -17,19 +18,33 @@ class Volume(NamedTuple):
 
     def at(self, points: np.ndarray) -> np.ndarray:
         """Of the voxel nearest to each point (in mm); 0 beyond the image."""
-        # With a row per axis, since NumPy is slow along short rows.
-        to_voxels, shape = np.linalg.inv(self.affine)[:3], self.data.shape
-        voxels = np.rint(to_voxels[:, :3] @ points.T + to_voxels[:, 3:]).astype(int)
-        inside = ((voxels >= 0) & (voxels < np.c_[[*shape]])).all(axis=0)
-        values = self.data.take(np.ravel_multi_index(tuple(voxels), shape, "clip"))
-        return np.where(inside, values, 0).astype(np.float32)
+        places = flat_indices(self.data.shape, self.affine, points)
+        return np.where(places >= 0, self.data.take(places), 0).astype(np.float32)
 
-    def data_points(self, at_most: int = 5000) -> np.ndarray:
+    def data_points(self) -> np.ndarray:
         """The places, in mm, of an even sample of the nonzero voxels."""
         nonzero = np.flatnonzero(self.data != 0)
-        sample = nonzero[:: nonzero.size // at_most + 1]
+        sample = nonzero[:: nonzero.size // N_POINTS + 1]
         voxels = np.array(np.unravel_index(sample, self.data.shape))
         return (self.affine[:3, :3] @ voxels + self.affine[:3, 3:]).T
+
+
+def flat_indices(shape: tuple[int, ...], affine: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Of the voxel nearest to each point, or -1. A row per axis, as NumPy is slow on short rows."""
+    to_voxels = np.linalg.inv(affine)[:3]
+    voxels = np.rint(to_voxels[:, :3] @ points.T + to_voxels[:, 3:]).astype(int)
+    inside = ((voxels >= 0) & (voxels < np.c_[[*shape]])).all(axis=0)
+    return np.where(inside, np.ravel_multi_index(tuple(voxels), shape, "clip"), -1)
+
+
+def to_las(affine: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """The turn, for nibabel's ``apply_orientation``, and the affine after it."""
+    turn = ornt_transform(io_orientation(affine), TO_LAS)
+    return turn, affine @ inv_ornt_aff(turn, shape)
+
+
+def voxel_ml(affine: np.ndarray) -> float:
+    return abs(float(np.linalg.det(affine))) / 1000
 
 
 def to_image(data: np.ndarray, affine: np.ndarray) -> Nifti1Image:

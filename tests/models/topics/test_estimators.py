@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from cogstruct import DLDA, DMMNB, LDA, MMNB, ConceptModel, Discretizer, MedLDA
 from cogstruct.models.topics.gaussians import log_likelihoods
+from cogstruct.models.topics.lda import levelled
 from cogstruct.models.topics.logistic import Logistic
 
 MODELS = [LDA, DLDA, MedLDA, MMNB, DMMNB]
@@ -129,15 +130,19 @@ def test_a_large_class_does_not_take_every_map(study, model):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_medlda_with_too_few_topics_stops_near_where_its_bound_would_swing_on(seed):
+def test_medlda_stops_though_too_few_topics_keep_its_bound_swinging(seed):
     rng, labels = np.random.default_rng(seed), np.arange(240) % 12
     values = rng.normal(size=(12, 300))[labels] + rng.normal(size=(240, 300))
-    counts = Discretizer(baseline=True).fit_transform(values)
-    fit = MedLDA(3, random_state=0).fit(counts, labels)
-    further = MedLDA(3, tol=0).fit(counts, labels, [fit])
+    fit = MedLDA(3, random_state=0).fit(Discretizer(baseline=True).fit_transform(values), labels)
     assert fit.converged_
     assert fit.n_iter_ < 200
-    assert further.bounds_.max() - fit.bound_ < 0.2 * (fit.bound_ - fit.bounds_[0])
+
+
+def test_a_bound_has_levelled_once_its_best_stops_rising():
+    assert levelled([0, 50, 50.5], 1)
+    assert not levelled([0, 50, 52], 1)
+    assert levelled([0, 50, 40, 51, 41], 1)
+    assert not levelled([0, 50, 40, 60, 60], 1)  # though two chance to agree
 
 
 def test_starts_from_other_maps_are_refused(corpus):

@@ -14,7 +14,6 @@ from typing import Any, ClassVar
 
 import snakemake.script
 
-SERVER = Path(__file__).with_name("warm_server.py")
 # By default, glibc returns each large array to the system, and the next must be paged in afresh.
 KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
 
@@ -22,13 +21,13 @@ KEEP_MEMORY = f"MALLOC_MMAP_THRESHOLD_={2**25} MALLOC_TRIM_THRESHOLD_={2**27}"
 class Server:
     """Runs one script at a time. Snakemake starts it, as it would have started the script."""
 
-    def __init__(self, start: Any, python: str) -> None:
+    def __init__(self, start: Any, python: str, scripts: Path) -> None:
         self._read, write = os.pipe()
         self._scripts = os.fdopen(write, "w", buffering=1)
         # Snakemake's shell takes no standard input, but it can be told where to find one.
         pipe = f"/proc/{os.getpid()}/fd/{self._read}"
-        command = f"{KEEP_MEMORY} {{python:q}} -P {{server:q}} < {pipe}"
-        self._statuses = start(command, python=python, server=SERVER, iterable=True)
+        words = [python, scripts / "warm_server.py", Path(__file__).parents[2]]
+        self._statuses = start(f"{KEEP_MEMORY} {{words:q}} < {pipe}", words=words, iterable=True)
 
     def run(self, script: str) -> int:
         print(os.path.relpath(script), file=self._scripts)
@@ -65,7 +64,7 @@ def warm_steps(scripts: Path) -> Iterator[None]:
             try:
                 server = servers.pop()
             except IndexError:
-                server = Server(super()._execute_cmd, given["py_exec"])
+                server = Server(super()._execute_cmd, given["py_exec"], scripts)
             status = server.run(given["fname"])
             servers.append(server)
             if status:

@@ -69,6 +69,7 @@ class BSL(BaseEstimator):
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
+    _untested = False  # its clusters, where only their places are asked for
 
     def __init__(
         self,
@@ -99,6 +100,7 @@ class BSL(BaseEstimator):
             self.set_params(scaling=map_scalings(training.space.is_sparse))
         if training.maps_only:
             self.set_params(calibrate=False, max_iter=self.max_iter // 2)
+        self._untested = training.maps_only
         self.fit(training.values, training.outcome, training.groups)
         maps = {"weights": np.atleast_2d(self.coef_), "weight_sd": np.atleast_2d(self.coef_std_)}
         if self.clusters_:
@@ -175,7 +177,11 @@ class BSL(BaseEstimator):
         diffuse, self.cluster_variance_, posterior = np.asarray(variances)
         self.prior_variance_ = (diffuse + self.cluster_variance_).reshape(self.coef_.shape)
         self.coef_std_ = np.sqrt(posterior).reshape(self.coef_.shape)
-        clusters = [each for part, readout in paired for each in part.clusters(readout, len(parts))]
+        clusters = [
+            each
+            for part, readout in paired
+            for each in part.clusters(readout, len(parts), self._untested)
+        ]
         self.clusters_ = [*map(asdict, sorted(clusters, key=lambda cluster: -cluster.gain))]
         self.smoothness_ = float(max(part.model.length for part in parts))
         self.log_evidence_ = sum(part.log_evidence for part in parts)

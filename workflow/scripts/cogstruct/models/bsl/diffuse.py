@@ -34,11 +34,21 @@ class Diffuse:
     length: float  # in voxels
     fixed: Covariance | None = None  # in place of the prior that these would give
 
-    @cached_property
+    @property
     def prior(self) -> Covariance:
         """Under it, a contrast's response has a variance of 1 on average."""
+        return self._solved[0]
+
+    @property
+    def spectrum(self) -> Spectrum:
+        return self._solved[1]
+
+    @cached_property
+    def _solved(self) -> tuple[Covariance, Spectrum]:
+        """Together, since both need the blurred maps."""
+        outcome, dof = self.contrasts(self.outcome), self.contrasts.dof
         if self.fixed:
-            return self.fixed
+            return self.fixed, Spectrum.of(self._rows(self.fixed), outcome, self.fixed, dof)
         values = rescaled(self.maps, self.scaling)
         sd, ones = values.std(axis=0), np.ones((1, values.shape[1]), np.float32)
         # Noisy voxels are damped. Quiet ones, as at the brain's edge, are never amplified.
@@ -47,22 +57,18 @@ class Diffuse:
         lengths = np.full((1, 1), self.length)
         smooth = Covariance(self.mask, values.mean(axis=0), scale, 0 * ones[:, 0], ones, lengths)
         rows = self.contrasts(smooth.scaled(values).astype(np.float32))
-        white, blurred = (
-            self.contrasts.dof / max(float(np.vecdot(rows, other).sum()), 1e-6)
-            for other in (rows, smooth.times(rows, 0))
+        blurred = smooth.times(rows, 0)
+        nugget, variance = (
+            share * dof / max(float(np.vecdot(rows, other).sum()), 1e-6)
+            for share, other in ((NUGGET, rows), (1 - NUGGET, blurred))
         )
-        nugget, variance = NUGGET * white * ones[:, 0], (1 - NUGGET) * blurred * ones
-        return replace(smooth, nugget=nugget, variance=variance)
-
-    @cached_property
-    def spectrum(self) -> Spectrum:
-        outcome = self.contrasts(self.outcome)
-        return Spectrum.of(self._rows(), outcome, self.prior, self.contrasts.dof)
+        prior = replace(smooth, nugget=nugget * ones[:, 0], variance=variance * ones)
+        return prior, Spectrum.of(rows, outcome, prior, dof, nugget * rows + variance * blurred)
 
     @cached_property
     def values(self) -> np.ndarray:
         """The spectrum's rows × scaled voxels."""
-        return self.spectrum.rotation @ self._rows()
+        return self.spectrum.rotation @ self._rows(self.prior)
 
     @cached_property
     def spread(self) -> np.ndarray:
@@ -85,8 +91,8 @@ class Diffuse:
             return self
         return replace(self, contrasts=self.contrasts.whole(self.outcome, noise), fixed=self.prior)
 
-    def _rows(self) -> np.ndarray:
-        scaled = self.prior.scaled(rescaled(self.maps, self.scaling))
+    def _rows(self, prior: Covariance) -> np.ndarray:
+        scaled = prior.scaled(rescaled(self.maps, self.scaling))
         return self.contrasts(scaled.astype(np.float32))
 
 

@@ -25,13 +25,20 @@ class Spectrum(NamedTuple):
     dof: int
 
     @classmethod
-    def of(cls, values: np.ndarray, outcome: np.ndarray, prior: Covariance, dof: int) -> "Spectrum":
-        """There are no more rows than maps, nor than voxels and outputs."""
+    def of(
+        cls,
+        values: np.ndarray,
+        outcome: np.ndarray,
+        prior: Covariance,
+        dof: int,
+        spread: np.ndarray | None = None,
+    ) -> "Spectrum":
+        """There are no more rows than maps, nor than voxels and outputs. ``spread`` is X C."""
         span = None
         if len(values) > values.shape[1] + outcome.shape[1]:
             span, both = qr(np.c_[values, outcome.astype(values.dtype)], mode="economic")
-            values = both[:, : values.shape[1]]
-        kernel = (prior.times(values, 0) @ values.T).astype(float)
+            values, spread = both[:, : values.shape[1]], None
+        kernel = ((prior.times(values, 0) if spread is None else spread) @ values.T).astype(float)
         power, vectors = eigh(kernel, driver="evd", overwrite_a=True)
         rotation = vectors.T.astype(values.dtype)
         rotation = rotation if span is None else rotation @ span.T

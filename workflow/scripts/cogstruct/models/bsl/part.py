@@ -53,8 +53,10 @@ class Part:
         total = np.sum(self.posterior.model.spectrum.outcome**2) + 1e-30
         return float(1 - self.posterior.scatter.trace() / total)
 
-    def clusters(self, readout: np.ndarray, n_parts: int) -> list[Cluster]:
+    def clusters(self, readout: np.ndarray, n_parts: int, untested: bool) -> list[Cluster]:
         regions = Regions(self.search.places, self.posterior, readout).listed()
+        if untested:
+            return [cluster for cluster, _ in regions]
         return tested(regions, self.search, self.draws, self.model.contrasts, n_parts)
 
     def _drawn(self, ratio: float, n_steps: int) -> list[Draw]:

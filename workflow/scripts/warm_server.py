@@ -1,7 +1,6 @@
-"""Imports the libraries, and then forks for each script that its input names.
+"""Imports what most steps need, and then forks for each script that its input names.
 
-It answers with the script's exit status. It imports nothing of cogstruct, so that a step finds
-no more state here than on a cluster.
+It answers with the script's exit status. ``cogstruct.run.warm`` starts it.
 """
 
 import gc
@@ -12,15 +11,16 @@ import sys
 from importlib import import_module
 from multiprocessing import get_context
 
-LIBRARIES = "nibabel pandas pydantic.main scipy.ndimage scipy.stats sklearn.linear_model"
+MODULES = "cogstruct.run.inputs cogstruct.run.job scipy.stats sklearn.linear_model"
 
 
 def serve() -> None:
     statuses = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # whatever a step prints is no status
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.path.append(sys.argv[1])  # where cogstruct lies, which a conda environment does not know
     gc.disable()
-    for name in LIBRARIES.split():
+    for name in MODULES.split():
         import_module(name)
     gc.freeze()  # or each fork's collections would copy all of these pages
     gc.enable()

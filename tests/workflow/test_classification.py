@@ -20,7 +20,7 @@ from toy_maps import save, toy_map
 
 LABELS = ["=1+1", "<script>alert(1)</script>", "a/b {x} $\\y$ 'z\"", "NA"]
 CLASSIFIERS = [name for name, model in MODELS.items() if "label" in model.outcomes]
-SUMMARIES = {"scores", "brain_maps", "names", "figures", "report", "all"}
+SUMMARIES = {"scores", "brain_maps", "names", "report", "all"}
 
 
 @pytest.fixture(scope="module")
@@ -194,7 +194,7 @@ def test_results_follow_their_settings_by_any_name_of_the_folder(project):
     renamed = project.out.rename(project.folder / "renamed")
     try:
         for outdir in ("renamed", str(renamed)):
-            assert project.pending(outdir=outdir) == {"provenance", "figures", "report", "all"}
+            assert project.pending(outdir=outdir) == {"provenance", "report", "all"}
         assert {"folds", "fit svm"} < project.pending(outdir="renamed", seed=1)
         with changed(project.config["maps"], lambda text: text.replace(b"009", b"010")):
             assert {"audit", "fit svm"} < project.pending(outdir=str(renamed))

@@ -23,40 +23,22 @@ rule provenance:
         "../scripts/provenance.py"
 
 
-rule figures:
-    input:
-        **result_files(),
-    output:
-        shown(directory(out("figures")), "figure", "Figures", patterns=["{name}.svg"]),
-    log:
-        out("logs/figures.log"),
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=memory(4),
-        runtime=minutes(0.05),
-    params:
-        code=code("figures.py"),
-    script:
-        "../scripts/figures.py"
-
-
 rule report:
+    """The figures and the page, which share their anatomy and views of the cortex."""
     input:
         **result_files(),
-        figures=out("figures"),
     output:
         shown(out("report.html"), "page", "Report"),
         findings=out("work/findings.txt"),
+        figures=shown(directory(out("figures")), "figure", "Figures", patterns=["{name}.svg"]),
     log:
         out("logs/report.log"),
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: 2
     resources:
         mem_mb=memory(4),
-        runtime=minutes(0.05),
+        runtime=minutes(0.1),
     params:
         code=code("report.py", folder="report/templates"),
     script:

@@ -11,7 +11,8 @@ import sys
 from importlib import import_module
 from multiprocessing import get_context
 
-MODULES = "cogstruct.run.inputs cogstruct.run.job scipy.stats sklearn.linear_model"
+MODULES = """run.inputs run.job stats.refit models.bsl.candidates models.concepts.candidates
+    models.topics.medlda models.topics.dmmnb"""
 
 
 def serve() -> None:
@@ -21,7 +22,7 @@ def serve() -> None:
     sys.path.append(sys.argv[1])  # where cogstruct lies, which a conda environment does not know
     gc.disable()
     for name in MODULES.split():
-        import_module(name)
+        import_module(f"cogstruct.{name}")
     gc.freeze()  # or each fork's collections would copy all of these pages
     gc.enable()
     for line in sys.stdin:

@@ -19,7 +19,6 @@ groups:
   ontology_score: summarise
   concept_prediction: summarise
   provenance: summarise
-  figures: summarise
   report: summarise
 group-components:
   sweep: 2

@@ -34,6 +34,7 @@ class Training:
     restarts: int = 1
     seed: int = 0
     maps_only: bool = False  # no prediction will be asked of the fit
+    concepts_only: bool = False  # nothing will be asked of it but its predictor's ``concepts``
     as_published: bool = False  # the model's first published form, where it has another
     chosen: Settings | None = None  # set once validation has picked a candidate
     starts: Sequence[Any] = ()  # fits to go on from, where another job has made them

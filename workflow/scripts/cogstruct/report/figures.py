@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -45,10 +46,17 @@ def draw_all(results: Results, folder: Path) -> None:
         key = pd.DataFrame({"number": results.key.values(), "name": results.key.keys()})
         write_table(folder / "key.tsv", key)
     results = results.with_numbers()
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="once"):
+    saves = []
+    with (
+        matplotlib.rc_context(STYLE),
+        warnings.catch_warnings(action="once"),
+        ThreadPoolExecutor(1) as beside,  # compressing a sheet leaves Python free to draw the next
+    ):
         for name, drawing in catalogue(results).items():
             figure, stem, simulated = drawing(results), folder / name, results.run["simulated"]
             if isinstance(figure, Sheet):
-                figure.save(stem, simulated)
+                saves.append(beside.submit(figure.save, stem, simulated))
             else:
                 charts.save(figure, stem, simulated)
+    for save in saves:
+        save.result()

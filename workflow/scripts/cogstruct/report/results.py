@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from copy import copy
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -201,8 +202,14 @@ class Results:
 
     def suggestions(self, model: str, volume: int) -> list[dict[str, Any]]:
         """The literature's leading concepts for a map, with their flags."""
-        rows = self.rows("names", model=model, volume=volume)
-        return rows.head(SUGGESTED).to_dict("records")
+        return self._suggested[model, volume][:SUGGESTED]
+
+    @cached_property
+    def _suggested(self) -> dict[tuple[str, int], list[Any]]:
+        found = defaultdict(list)
+        for row in self.tables["names"].to_dict("records"):
+            found[row["model"], row["volume"]].append(row)
+        return found
 
     def kind_title(self, kind: str) -> str:
         return KIND_TITLES.get(kind, kind.replace("_", " ")).format(unit=self.unit)

@@ -34,6 +34,7 @@ class Sheet:
             height=f"{72 * height / DPI:g}pt",
             viewBox=f"0 0 {width} {height}",
         )
+        self._pictures: list[tuple[Element, Image.Image]] = []
         self._add("rect", width=width, height=height, fill="white")
 
     def picture(self, pixels: np.ndarray, x: int, y: int) -> None:
@@ -41,7 +42,7 @@ class Sheet:
         self.image.paste(picture := Image.fromarray(pixels), (self.scale * x, self.scale * y))
         width, height = (side / self.scale for side in picture.size)
         element = self._add("image", x=x, y=y, width=width, height=height)
-        element.set("xlink:href", embedded(picture, **QUICK))
+        self._pictures.append((element, picture))
         element.set("style", "image-rendering:crisp-edges;image-rendering:pixelated")
 
     def label(self, text: str, x: float, y: float, size: float, anchor: str = "middle") -> None:
@@ -58,6 +59,8 @@ class Sheet:
         if simulated:
             self.label(SIMULATED, self.width - 6, self.height - 10, 6, "end")
         self.image.save(f"{stem}.png", dpi=(self.scale * DPI,) * 2, **QUICK)
+        for element, picture in self._pictures:
+            element.set("xlink:href", embedded(picture, **QUICK))
         ElementTree(self.svg).write(f"{stem}.svg", "utf-8", xml_declaration=True)
 
     def _add(self, tag: str, **values: Any) -> Element:

@@ -1,11 +1,13 @@
 """The source files behind a step, so that editing one reruns just the steps that use it."""
 
-import ast
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).parents[1]
+# Parsing the package would add a second to every start of Snakemake.
+IMPORT = re.compile(r"(?m)^ *from (cogstruct[\w.]*) import (\([^)]*\)|.*)")
 
 
 @cache
@@ -26,7 +28,6 @@ def source_digest(script: Path, *modules: str, folder: str | None = None) -> str
 @cache
 def _imports(file: Path) -> list[str]:
     names = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom):
-            names += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return [name for name in names if name.startswith("cogstruct.")]
+    for module, parts in IMPORT.findall(file.read_text(encoding="utf-8")):
+        names += [module, *(f"{module}.{part}" for part in re.findall(r"\w+", parts))]
+    return [name for name in names if name != "cogstruct"]

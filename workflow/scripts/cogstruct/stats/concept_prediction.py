@@ -5,6 +5,7 @@ scores well on that, so baselines that use no map always stand beside it.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -97,8 +98,7 @@ def _turn(names: np.ndarray, fold: int, n_folds: int) -> np.ndarray:
 def _from_maps(
     model: str, training: Training, splits: Splits, new: np.ndarray, present: np.ndarray
 ) -> dict[str, np.ndarray]:
-    # Concepts are read from the whole map, so the fewest topics will do.
-    predictor = Learner.named(model).fit(training, Trial(2)).predictor
+    predictor = Learner.named(model).fit(replace(training, concepts_only=True), Trial()).predictor
     return {
         MODELS[model].title.lower(): predictor.concepts(new),
         "ridge": ridge_guesses(training.values, present, splits, new),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from cogstruct.data.stack import Stack
@@ -33,10 +34,17 @@ class Search:
     options: Settings = field(default_factory=dict)
     ontology: pd.DataFrame | None = None
 
+    @cached_property
+    def _priors(self) -> dict[Any, np.ndarray]:
+        """Views of one stack mostly keep the same columns."""
+        return {}
+
     def training(self, view: View) -> Training:
         priors = None
         if self.ontology is not None and view.space.in_mni:
-            priors = concept_priors(self.ontology, view.space)
+            known = self._priors.get(key := (view.stack.space, view.columns.tobytes()))
+            priors = concept_priors(self.ontology, view.space) if known is None else known
+            self._priors[key] = priors
         return view.training(
             c_grid=self.c_grid,
             restarts=self.restarts,

@@ -21,7 +21,7 @@ from cogstruct.models.classes import class_means
 from cogstruct.models.concepts.discriminant import Discriminant
 from cogstruct.models.concepts.factors import Factors
 from cogstruct.models.concepts.naming import merged
-from cogstruct.models.concepts.predictor import Mixture
+from cogstruct.models.concepts.predictor import Mixture, Tagger
 from cogstruct.models.concepts.replication import best_strengths, replicating
 from cogstruct.models.concepts.shaping import GRID, Shaper, Strengths
 from cogstruct.models.concepts.tagging import concept_weights
@@ -68,6 +68,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
+    _concepts_only = False  # they are read from the whole map, and need no topics
 
     def __init__(
         self,
@@ -126,6 +127,12 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         norm = float(np.sqrt(np.vecdot(X, X)).mean()) or 1.0
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=max(self.n_init, 1))
         found = Discriminant(X, codes, groups, norm, self.mask, seeds[0])
+        targets = ontology if self.concept_target else None
+        self.concept_names_ = [] if targets is None else [str(name) for name in targets.columns]
+        concepts = self._fit_concepts(found, codes, targets, priors)
+        if self._concepts_only:
+            self._tagger = Tagger(found.norm, *concepts)
+            return self
         shaper = Shaper(self.mask, X.shape[1], self.midline)
         mixing, topics, names = self._find_topics(
             found.values, codes, groups, ontology, shaper, seeds
@@ -148,8 +155,6 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
             name or f"topic {k + 1}" for k, name in enumerate(names + [""] * n_spare)
         ]
 
-        targets = ontology if self.concept_target else None
-        self.concept_names_ = [] if targets is None else [str(name) for name in targets.columns]
         self.predictor_ = Mixture(
             self.classes_,
             found.norm,
@@ -157,7 +162,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
             class_means(found.values @ filters.T, codes).min(axis=0).clip(max=0),
             topic_weights,
             voxel_weights if self.remainder else None,
-            *self._fit_concepts(found, codes, targets, priors),
+            *concepts,
             self.topic_names_,
             self.concept_names_,
         )
@@ -169,7 +174,10 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         groups = (
             training.groups if len(set(training.groups)) > 1 else np.arange(len(training.groups))
         )
+        self._concepts_only = training.concepts_only
         self.fit(training.values, training.outcome, groups, training.ontology, training.priors)
+        if training.concepts_only:
+            return Fit(self._tagger, {}, {})
         return Fit(self.predictor_, {"topics": self.components_}, self.diagnostics())
 
     def loadings(self, X: np.ndarray) -> np.ndarray:

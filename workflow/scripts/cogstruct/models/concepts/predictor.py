@@ -1,5 +1,7 @@
 """From a map to its loadings, classes and concepts."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.special import expit, softmax
 
@@ -24,7 +26,7 @@ class Mixture(Predictor):
     concept_names: list[str]
 
     def loadings(self, values: np.ndarray) -> np.ndarray:
-        return self._normed(values) @ self.filters.T
+        return to_norm(values.astype(float), self.norm) @ self.filters.T
 
     def proportions(self, values: np.ndarray) -> np.ndarray:
         return shares((self.loadings(values) - self.floors).clip(0))
@@ -42,13 +44,23 @@ class Mixture(Predictor):
         return linear(self.loadings(values), self.topic_weights)
 
     def concepts(self, values: np.ndarray) -> np.ndarray:
-        logits = linear(self._normed(values), self.concept_weights)
-        if self.literature_weights is not None:
-            logits += linear(raised(values.astype(float)), self.literature_weights)
-        return expit(logits)
+        return Tagger(self.norm, self.concept_weights, self.literature_weights).concepts(values)
 
-    def _normed(self, values: np.ndarray) -> np.ndarray:
-        return to_norm(values.astype(float), self.norm)
+
+@dataclass(frozen=True)
+class Tagger(Predictor):
+    """A mixture's concepts alone."""
+
+    norm: float | None
+    weights: np.ndarray
+    literature_weights: np.ndarray | None
+
+    def concepts(self, values: np.ndarray) -> np.ndarray:
+        values = values.astype(float)
+        logits = linear(to_norm(values, self.norm), self.weights)
+        if self.literature_weights is not None:
+            logits += linear(raised(values), self.literature_weights)
+        return expit(logits)
 
 
 def to_norm(values: np.ndarray, norm: float | None) -> np.ndarray:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import Bounds, minimize
-from scipy.special import log_softmax
 
 from cogstruct.models.classes import balance, class_means
 from cogstruct.models.temperature import soft_targets
@@ -39,15 +38,21 @@ def blend(logits: Sequence[np.ndarray], codes: np.ndarray) -> Blend:
     parts /= scales[:, None, None]
     n_parts, n_classes = len(parts), parts.shape[2]
     targets = soft_targets(np.eye(n_classes)[codes])
-    counted = targets.sum(axis=1, keepdims=True)
+    counted = targets.sum(axis=1)
+    # Classes × maps, since NumPy is slow along short rows.
+    flat_parts, wanted = parts.mT.reshape(n_parts, -1), targets.T.copy()
 
     def loss(flat: np.ndarray) -> tuple[float, np.ndarray]:
         weights, biases = flat[:n_parts], flat[n_parts:]
-        logs = log_softmax(np.tensordot(weights, parts, 1) + biases, axis=1)
-        slopes = counted * np.exp(logs) - targets
-        value = BIAS_PENALTY * biases @ biases / 2 - np.vdot(targets, logs)
-        gradient = np.r_[np.tensordot(parts, slopes), slopes.sum(axis=0) + BIAS_PENALTY * biases]
-        return value / len(codes), gradient / len(codes)
+        scores = (weights @ flat_parts).reshape(wanted.shape) + biases[:, None]
+        scores -= scores.max(axis=0)
+        totals = (odds := np.exp(scores)).sum(axis=0)
+        slopes = odds * (counted / totals) - wanted
+        value = (
+            BIAS_PENALTY * biases @ biases / 2 + counted @ np.log(totals) - np.vdot(wanted, scores)
+        )
+        gradient = [flat_parts @ slopes.ravel(), slopes.sum(axis=1) + BIAS_PENALTY * biases]
+        return value / len(codes), np.concatenate(gradient) / len(codes)
 
     start = np.r_[np.ones(n_parts) / n_parts, np.zeros(n_classes)]
     bounds = Bounds(np.r_[np.zeros(n_parts), np.full(n_classes, -np.inf)])

@@ -13,7 +13,7 @@ C_GRID = (0.1, 1.0, 10.0, 100.0, 1e3, 1e4)
 def candidates(training: Training) -> Candidates:
     for scaler, values, grid in scaled(training, C=C_GRID):
         coordinates, basis = row_space(values)
-        solver = LogisticRegression(warm_start=True, max_iter=1000, tol=1e-5)
+        solver = LogisticRegression(solver="newton-cg", warm_start=True, max_iter=200, tol=1e-5)
         for settings in grid:
             # C multiplies the loss, as weights do, whatever a scikit-learn release calls it.
             solver.fit(coordinates, training.outcome, settings["C"] * balance(training.outcome))

@@ -22,7 +22,10 @@ class Atlas(NamedTuple):
     def name_at(self, position: np.ndarray, reach: float) -> str:
         """The nearest region within ``reach`` mm: a coarse voxel's centre may miss the cortex."""
         (data, affine), reach = self.regions, max(reach, self.nearby)
-        centre = apply_affine(np.linalg.inv(affine), position)
+        centre = np.linalg.solve(affine, [*position, 1])[:3]
+        own = np.ceil(centre - 0.5).astype(int)
+        if ((own >= 0) & (own < data.shape)).all() and data[*own]:
+            return self.name_of(round(float(data[*own])), is_outside=False)
         steps = np.ceil(reach / voxel_sizes(affine))
         low = np.clip(np.floor(centre - steps), 0, data.shape).astype(int)
         high = np.clip(np.ceil(centre + steps) + 1, 0, data.shape).astype(int)
@@ -44,10 +47,9 @@ def clusters(
     (data, affine), spacing, found = volume, voxel_sizes(volume.affine), []
     # Of voxels with one value, as in a painted parcel, an inner one wins.
     heights = np.abs(data) + 1e-5 * ndimage.uniform_filter(np.abs(data).astype(float), 5)
-    faces = ndimage.generate_binary_structure(3, 1)  # so that every cluster has a peak of its own
     for sign in (1, -1):
-        labels, own = ndimage.label(sign * data > threshold)[0], heights * (sign * data > threshold)
-        tops = np.argwhere((own == ndimage.maximum_filter(own, footprint=faces)) & (labels > 0))
+        labels = ndimage.label(beyond := sign * data > threshold)[0]
+        tops = _local_peaks(heights, beyond)
         tops = tops[np.argsort(-heights[*tops.T], kind="stable")]
         owners, sizes = labels[*tops.T], np.bincount(labels.ravel()) * spacing.prod()
         found += [(tops[owners == label], sizes[label]) for label in np.unique(owners)]
@@ -60,6 +62,16 @@ def clusters(
     for tops, mm3 in sorted(found, key=lambda cluster: -heights[*cluster[0][0]]):
         first, *others = map(peak, tops[apart(apply_affine(affine, tops), mm3)])
         yield first | {"volume_mm3": round(mm3), "subpeaks": others}
+
+
+def _local_peaks(heights: np.ndarray, within: np.ndarray) -> np.ndarray:
+    """Those ``within`` that no neighbour there tops. By faces, so that every cluster has one."""
+    voxels, own = (
+        np.transpose(np.unravel_index(np.flatnonzero(within), within.shape)),
+        heights[within],
+    )
+    padded, steps = np.pad(heights * within, 1), np.r_[np.eye(3, dtype=int), -np.eye(3, dtype=int)]
+    return voxels[np.all([own >= padded[*(voxels + 1 + step).T] for step in steps], axis=0)]
 
 
 def coordinates(position: np.ndarray) -> dict[str, Any]:

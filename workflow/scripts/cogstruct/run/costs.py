@@ -3,14 +3,8 @@
 from cogstruct.models.registry import MODELS
 from cogstruct.run.plan import Plan
 
-SLOW_STEPS = {
-    "permutation": 8,
-    "names": 12,
-    "brain_maps": 10,
-    "figures": 25,
-    "report": 15,
-    "all": 0,
-}
+# Rough seconds in a study of 250 maps. Other steps take 1.
+STEPS = {"starts": 3.5, "unseen_concepts": 2, "names": 6, "brain_maps": 4, "report": 35, "all": 0}
 BRAIN_MM3 = 2.2e6
 MAX_FEATURES = 2000
 BSL_MINUTES = 0.5  # per megabyte of maps: ten times what a refit and its halves take
@@ -49,7 +43,7 @@ def fit_minutes_per_megabyte(plan: Plan, model: str) -> float:
 
 def share_of_time(rule: str, model: str | None) -> float:
     """Roughly, beside the other jobs of a run. The progress bar learns the unit as it goes."""
-    samples = model in MODELS and MODELS[str(model)].regions
-    if rule == "refit":
-        return 25 if samples else 5
-    return 8 if samples else SLOW_STEPS.get(rule, 3)
+    if rule in ("fit", "refit") and model:
+        seconds = 3 if MODELS[model].regions else 1.5 if MODELS[model].topics else 0.5
+        return seconds * (3 if rule == "refit" else 1)
+    return STEPS.get(rule, 1)

@@ -4,6 +4,7 @@ from scipy.stats import binom, kstest
 
 from cogstruct.stats.effects import effects
 from cogstruct.stats.evidence import weigh_evidence
+from cogstruct.stats.permutation import voxel_test
 from cogstruct.validation.design import Design
 from null_studies import feature_stack, kind_of, study
 
@@ -45,6 +46,19 @@ def test_signal_is_found_where_it_is(design):
     assert list(tests) == EFFECTS[design]
     assert all(test["p_value"] == 1 / 40 and test["value"] > 0.85 for test in tests.values())
     assert np.flatnonzero(voxels).tolist() == list(range(10))
+
+
+@pytest.mark.parametrize("design", EFFECTS)
+def test_voxels_have_the_p_values_of_the_dense_correlations(design):
+    values, outcome, people = study(rng := np.random.default_rng(1), design, signal=0.5)
+    kept = rng.permutation(len(values))[3:]  # people's maps lie apart, and some are missing
+    for effect in effects(design_of(outcome[kept], people[kept])):
+        orders, targets = effect.orders(99, 0), effect.varying()
+        cases, n = effect.residual(effect.cases(values[kept])), targets.shape[1]
+        each = np.abs([np.corrcoef(targets[order].T, cases.T)[:n, n:] for order in orders])
+        expected = np.mean(each.max(axis=(1, 2)) >= each[0][..., None] - 1e-5, axis=-1)
+        _, found = voxel_test(lambda: [values[kept]], effect, orders)
+        assert found == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("design", ["visits", "group by visit"])

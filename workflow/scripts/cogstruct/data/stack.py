@@ -1,6 +1,6 @@
 """All maps of a study in one space, kept on disk so that memory stays flat."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,14 +27,28 @@ class Stack:
 
     def usable(self, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """The columns to learn from, judged on ``rows`` alone, which fall into ``groups``."""
-        parts = column_blocks(self.values.shape)
-        varies = np.concatenate([np.ptp(self.values[rows, part], axis=0) > 0 for part in parts])
+        varies = np.concatenate([np.ptp(part, axis=0) > 0 for part in _blocks(self.values, rows)])
         if self.covered is None:
             return varies
-        return varies & self.space.shared(self.covered[rows], groups)
+        return varies & self.space.shared(_blocks(self.covered, rows), groups)
 
     def take(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return np.compress(columns, np.asarray(self.values[rows]), axis=1)
+
+    def blocks(self, rows: np.ndarray, columns: np.ndarray) -> Iterator[np.ndarray]:
+        """What ``take`` gives, some of the columns at a time."""
+        parts = column_blocks(self.values.shape)
+        for part, values in zip(parts, _blocks(self.values, rows), strict=True):
+            if columns[part].any():
+                yield np.compress(columns[part], values, axis=1)
+
+
+def _blocks(array: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """A file is mapped anew for each, since pages that stay mapped count as the job's memory."""
+    for part in column_blocks(array.shape):
+        if isinstance(array, np.memmap):
+            array = np.memmap(str(array.filename), array.dtype, "r", shape=array.shape)
+        yield np.asarray(array[rows, part])
 
 
 def write_index(

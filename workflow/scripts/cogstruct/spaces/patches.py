@@ -1,7 +1,7 @@
 """Patches of the cortex and of subcortical structures; or the parcels of a CIFTI file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -107,7 +107,7 @@ class Patches(Space):
         centres, graph = self.centres[columns], self.graph.select(columns)
         return replace(self, columns=kept[self.columns], centres=centres, graph=graph)
 
-    def shared(self, covered: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    def shared(self, covered: Iterable[np.ndarray], groups: np.ndarray) -> np.ndarray:
         return shared_columns(covered, groups, lambda gap: gap | (self.graph.edges @ gap > 0))
 
     def conform(self, found: Map) -> OnSites:

@@ -1,6 +1,6 @@
 """What every space can do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -67,8 +67,8 @@ class Space:
         """The space of the columns that are true."""
         raise NotImplementedError
 
-    def shared(self, covered: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """The columns for which all groups of maps have data alike."""
+    def shared(self, covered: Iterable[np.ndarray], groups: np.ndarray) -> np.ndarray:
+        """The columns for which all groups of maps have data alike. They come in blocks."""
         raise NotImplementedError
 
     def conform(self, found: Map) -> Any:

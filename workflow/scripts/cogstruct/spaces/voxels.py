@@ -1,5 +1,6 @@
 """The voxels of a mask."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -57,7 +58,7 @@ class Voxels(Space):
         mask[self.mask] = columns
         return replace(self, mask=mask)
 
-    def shared(self, covered: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    def shared(self, covered: Iterable[np.ndarray], groups: np.ndarray) -> np.ndarray:
         return shared_columns(
             covered, groups, lambda gap: binary_dilation(unmask(gap, self.mask))[self.mask]
         )

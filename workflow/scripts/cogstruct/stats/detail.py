@@ -7,7 +7,6 @@ import numpy as np
 
 from cogstruct.data.stack import Stack
 from cogstruct.models.concepts.shaping import Shaper, Strengths
-from cogstruct.spaces.volume.mask import column_blocks
 from cogstruct.stats.map_set import MapSet
 from cogstruct.validation.view import View, usable_columns
 
@@ -26,10 +25,8 @@ class Detail:
         if not self.stack:
             yield self.view.take(self.view.rows)
             return
-        for part in column_blocks(self.stack.values.shape):
-            if (columns := self.columns[part]).any():
-                values = np.compress(columns, self.stack.values[self.view.rows, part], axis=1)
-                yield self.view.adjustment.of_other_columns(values, self.about)
+        for values in self.stack.blocks(self.view.rows, self.columns):
+            yield self.view.adjustment.of_other_columns(values, self.about)
 
     def summed(self, map_sets: Sequence[MapSet], as_learned: bool) -> list[MapSet]:
         """Each map that is a mixture of the study's, from the originals. Others keep their space.

@@ -58,10 +58,14 @@ def voxel_test(
     observed, largest = np.hstack([targets.T @ values for values in voxels()]), []
     if targets.shape[1] == 2 and np.abs(targets.sum(axis=1)).max() < 1e-6:
         targets = targets[:, :1]  # the other class's correlation is this one's, turned
+    # A block's cases sum to zero, so products can do without its first: half the work, for pairs.
+    _, firsts, members = np.unique(effect.blocks, return_index=True, return_inverse=True)
+    rest = np.delete(np.arange(len(members)), firsts)
     for batch in np.array_split(orders, 1 + len(orders) * targets.size // HELD):
         shuffled = np.vstack([_unit_columns(without(effect.nuisance, targets[o])).T for o in batch])
+        shuffled = shuffled[:, rest] - shuffled[:, firsts[members[rest]]]
         top = np.zeros(len(shuffled))
-        for values in voxels():
+        for values in (whole[rest] for whole in voxels()):
             for part in column_blocks((len(shuffled), values.shape[1])):
                 found = shuffled @ values[:, part]
                 top = np.max([top, found.max(axis=1), -found.min(axis=1)], axis=0)

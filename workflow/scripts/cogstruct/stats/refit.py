@@ -81,9 +81,8 @@ def _embed(proportions: np.ndarray, seed: int) -> np.ndarray:
     rows = np.sort(rng.permutation(len(proportions))[:MAX_EMBEDDED])
     # The jitter parts identical maps, which a collapsed fit gives.
     points = np.sqrt(proportions[rows]) + rng.normal(0, 1e-4, (len(rows), proportions.shape[1]))
-    tsne = TSNE(
-        perplexity=min(30, (len(rows) - 1) / 3), init="random", max_iter=500, random_state=seed
-    )
+    perplexity = min(30, (len(rows) - 1) / 3)
+    tsne = TSNE(perplexity=perplexity, init="random", max_iter=500, angle=0.7, random_state=seed)
     embedding = np.full((len(proportions), 2), np.nan)
     embedding[rows] = tsne.fit_transform(points)
     return embedding

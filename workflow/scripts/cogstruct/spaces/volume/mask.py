@@ -1,6 +1,6 @@
 """Which voxels the models see."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -34,14 +34,13 @@ def mni_brain() -> Volume:
 
 
 def shared_columns(
-    covered: np.ndarray, groups: np.ndarray, widened: Callable[[np.ndarray], np.ndarray]
+    covered: Iterable[np.ndarray], groups: np.ndarray, widened: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """Those that all groups cover nearly as well as the best map, and alike.
 
     Asked of each class, this keeps a field of view that differs by study from telling the label.
     """
-    parts = [_alike(covered[:, part], groups) for part in column_blocks(covered.shape)]
-    shared, gap = np.hstack(parts)
+    shared, gap = np.hstack([_alike(block, groups) for block in covered])
     # Beside a group's gap, its maps were dimmed when they were normalized and smoothed.
     return shared & ~widened(gap) if gap.any() else shared
 

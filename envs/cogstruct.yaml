@@ -12,7 +12,7 @@ dependencies:
   - numpy=2.4.6
   - openpyxl=3.1.5
   - pandas=3.0.6
-  - pillow=13.0.0
+  - pillow=12.3.0
   - pooch=1.9.0
   - pydantic=2.14.1
   - pyyaml=6.0.3

@@ -1,5 +1,6 @@
 """All maps of a study in one space, kept on disk so that memory stays flat."""
 
+import mmap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -44,11 +45,10 @@ class Stack:
 
 
 def _blocks(array: np.ndarray, rows: np.ndarray) -> Iterator[np.ndarray]:
-    """A file is mapped anew for each, since pages that stay mapped count as the job's memory."""
     for part in column_blocks(array.shape):
-        if isinstance(array, np.memmap):
-            array = np.memmap(str(array.filename), array.dtype, "r", shape=array.shape)
         yield np.asarray(array[rows, part])
+        if isinstance(array.base, mmap.mmap) and not array.flags.writeable:
+            array.base.madvise(mmap.MADV_DONTNEED)  # or the whole file counts as the job's memory
 
 
 def write_index(
@@ -89,7 +89,8 @@ def _mapped(folder: str | Path, which: slice) -> list[Stack]:
         path = Path(folder, name)
         if not path.exists() or not path.stat().st_size:
             return None
-        return np.memmap(path, dtype, mode="r").reshape(index["n_maps"], -1)
+        width = path.stat().st_size // np.dtype(dtype).itemsize // index["n_maps"]
+        return np.memmap(path, dtype, "r", shape=(index["n_maps"], width))
 
     return [
         Stack(values, space, mapped(f"{i}.covered", np.uint8))

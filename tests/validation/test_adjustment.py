@@ -6,7 +6,8 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import SplineTransformer
 
-from cogstruct.validation.adjustment.confounds import Coding, Confounds, as_if_balanced, basis
+from cogstruct.validation.adjustment.confounds import Coding, Confounds, as_if_balanced
+from cogstruct.models.residuals import basis
 from cogstruct.validation.view import View
 from confounded_studies import design_of, two_studies, with_factor
 from null_studies import feature_stack

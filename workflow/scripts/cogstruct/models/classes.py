@@ -24,3 +24,10 @@ def person_means(values: np.ndarray, people: np.ndarray) -> np.ndarray:
     ones = np.ones(len(people), values.dtype)
     sums = sparse.csr_array((ones, (people, np.arange(len(people))))) @ values
     return sums / np.bincount(people).astype(values.dtype)[:, None]
+
+
+def standard_error(terms: np.ndarray, groups: np.ndarray) -> float:
+    """Of the mean of a term per map, from independent ``groups``; or from the maps of just one."""
+    codes = np.unique_inverse(groups).inverse_indices
+    totals = np.bincount(codes, terms - terms.mean()) if codes.any() else terms
+    return float(np.sqrt(len(totals) * totals.var(ddof=1)) / len(terms)) if terms[1:].size else 0.0

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+MIN_UNITS = 6  # with fewer people, flips of their signs cannot reach p = .05
+
 Kind = Literal["label", "target"]
 Splits = list[tuple[np.ndarray, np.ndarray]]
 

@@ -4,7 +4,7 @@ A model's module has one entry point, ``candidates(training)``. It yields ``(set
 each setting worth validating, simplest first, since ties go to the first.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -13,11 +13,21 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.archive import record
-from cogstruct.models.folds import Kind
+from cogstruct.models.folds import Kind, Splits, inner_splits
 from cogstruct.models.predictor import Predictor
 from cogstruct.spaces.space import Space
 
 Settings = dict[str, Any]
+
+
+class LeftOut(NamedTuple):
+    values: np.ndarray
+    outcome: np.ndarray
+    groups: np.ndarray
+
+
+# Takes the rows to learn from and those left out. Gives the former's fields, and the latter.
+Readjust = Callable[[np.ndarray, np.ndarray], tuple[dict[str, Any], LeftOut]]
 
 
 @dataclass(frozen=True)
@@ -42,14 +52,54 @@ class Training:
     ontology: pd.DataFrame | None = None
     priors: np.ndarray | None = None  # its concepts × columns, from the literature
     rivals: np.ndarray | None = None  # maps × classes: those of each map's study, for scoring
+    runs: np.ndarray | None = None  # of each map, where those are to be left out, and not people
+    removed: np.ndarray | None = None  # maps × orthonormal directions that were regressed out
+    readjust: Readjust | None = None  # given where the maps were adjusted, as for confounds
 
     @property
     def classes(self) -> np.ndarray | None:
         return np.unique(self.outcome) if self.kind == "label" else None
 
+    @property
+    def is_sparse(self) -> bool:
+        """Residuals of lesions are not: their roots would bring a confound back."""
+        return self.space.is_sparse and self.removed is None
+
+    def inner_splits(self, n_folds: int, seed: int) -> Splits:
+        wholes = self.groups if self.runs is None or len(set(self.runs)) < 2 else self.runs
+        return inner_splits(self.outcome, self.kind, wholes, n_folds, seed)
+
+    def split(
+        self, known: np.ndarray, left_out: np.ndarray, **changes: Any
+    ) -> tuple["Training", LeftOut]:
+        """Any adjustment is learned again, from the ``known`` maps alone.
+
+        Among maps that were adjusted together, one part leans against the rest.
+        """
+        if self.readjust:
+            own, new = self.readjust(known, left_out)
+        else:
+            own = {"values": self.values[known], "outcome": self.outcome[known]}
+            new = LeftOut(self.values[left_out], self.outcome[left_out], self.groups[left_out])
+        own |= {
+            "groups": self.groups[known],
+            "runs": None if self.runs is None else self.runs[known],
+        }
+        return replace(self, **own, rivals=None, **changes), new
+
     def subset(self, rows: np.ndarray, **changes: Any) -> "Training":
-        parts = {name: getattr(self, name)[rows] for name in ("values", "outcome", "groups")}
-        return replace(self, **parts, rivals=None, **changes)
+        return self.split(rows, rows[:0], **changes)[0]
+
+    def prepared(
+        self, splits: Splits, prepare: Callable[[np.ndarray], np.ndarray]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Each split's known and left-out maps, after a step that takes each map by itself."""
+        if self.readjust:
+            for part, new in (self.split(*split) for split in splits):
+                yield prepare(part.values), prepare(new.values)
+        else:
+            values = prepare(self.values)
+            yield from ((values[known], values[left_out]) for known, left_out in splits)
 
     def grid(self, **axes: Sequence[Any]) -> list[Settings]:
         """Every combination of the axes, last axis fastest; or only the chosen one."""

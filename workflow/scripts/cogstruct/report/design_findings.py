@@ -24,13 +24,12 @@ HARD = 0.9  # a pair's accuracy, below which it is named
 
 
 def uncontrolled(results: Results) -> list[str]:
-    names = results.rows("associations", regroups=0)["column"].unique()
-    return [name for name in names if name not in results.fixed]
+    return list(results.rows("associations", regroups=0)["column"].unique())
 
 
 def qualifications(results: Results) -> Iterator[str]:
     """What must be read together with the headline."""
-    if warning := in_words(results.tables["associations"], results.outcome, results.fixed):
+    if warning := in_words(results.tables["associations"], results.outcome):
         yield warning
     if results.has_few_people and results.design["holds_people_out"]:
         yield "With so few people, the interval is one over maps, and says nothing about others."

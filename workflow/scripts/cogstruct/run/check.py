@@ -35,9 +35,7 @@ def check_input(keys: dict[str, Any]) -> Iterator[str]:
     associations = association_table(design)
     if names := list(associations["column"][associations["regroups"] == 1]):
         yield f"These columns only name the conditions in another way: {some(names)}."
-    if warning := in_words(
-        associations, study.column, [design.roles[k] for k in design.setting_keys]
-    ):
+    if warning := in_words(associations, study.column):
         yield warning
     if config.test:
         from cogstruct.stats.external import check_test  # slow to import

@@ -1,8 +1,6 @@
 """The table's other columns that go with the outcome. The maps may predict those in its place."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +10,10 @@ from scipy.special import chdtrc
 from cogstruct.data.columns import named_as_features
 from cogstruct.data.covariates import cells_of, is_quantity, words_in
 from cogstruct.data.table import Table, column_key
+from cogstruct.models.residuals import basis
 from cogstruct.stats.effects import WITHIN, Effect, effects
 from cogstruct.validation.adjustment.centring import centred
-from cogstruct.validation.adjustment.confounds import Coding, basis
+from cogstruct.validation.adjustment.confounds import Coding
 from cogstruct.validation.design import Design
 
 ALPHA = 0.05
@@ -33,14 +32,10 @@ def association_table(design: Design) -> pd.DataFrame:
     used = {*design.confounds, *(design.roles.get(key) for key in ("family", "study", "center"))}
     names = [n for n in design.columns if n not in used and column_key(n) not in READING]
     brain, rows, found = named_as_features(names, design.name), [], effects(design)
-    tested = {name: (design.columns[name], found) for name in names if name not in brain}
-    if "split" in design.setting_keys and (name := design.roles["split"]) not in used:
-        # Scores and tests are within its values, but the models can still learn it.
-        pooled = replace(design, factors={k: v for k, v in design.factors.items() if k != "split"})
-        tested[name] = pd.Series(design.factors["split"]), effects(pooled)
-    for name, (texts, its) in tested.items():
+    tested = {name: design.columns[name] for name in names if name not in brain}
+    for name, texts in tested.items():
         column = _column(name, texts)
-        for effect in its:
+        for effect in found:
             explained, p_value = _association(column, effect)
             if p_value <= ALPHA:
                 regroups = effect.name == WITHIN and _regroups(column, design)
@@ -48,20 +43,10 @@ def association_table(design: Design) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS).sort_values("explained", ascending=False)
 
 
-def in_words(table: pd.DataFrame, outcome: str, fixed: Sequence[str]) -> str:
-    """Blank if there is nothing to fear. Scores and tests hold the ``fixed`` columns fixed."""
-    rows = table[table["regroups"] == 0].drop_duplicates("column")
-    sentences = [
-        f"From one {name} to another, {outcome} differs. The scores and tests allow for that, but "
-        f"the models' maps may show {name}: to remove it, give confounds={name}."
-        for name in rows["column"]
-        if name in fixed
-    ]
-    rows = rows[~rows["column"].isin(fixed)]
-    return " ".join([_uncontrolled(rows, outcome), *sentences] if len(rows) else sentences)
-
-
-def _uncontrolled(rows: pd.DataFrame, outcome: str) -> str:
+def in_words(table: pd.DataFrame, outcome: str) -> str:
+    """Blank if there is nothing to fear."""
+    if (rows := table[table["regroups"] == 0].drop_duplicates("column")).empty:
+        return ""
     parts = [
         f"{row.column} (it explains {row.explained:.0%} {row.effect} people)"
         for row in rows.head(8).itertuples()
@@ -87,8 +72,7 @@ def _column(name: str, texts: pd.Series) -> pd.Series:
 
 def _association(column: pd.Series, effect: Effect) -> tuple[float, float]:
     """The adjusted share of the outcome's variance that it explains, and Pillai's test."""
-    outcome, n_cases = basis(effect.varying()), len(effect.outcome)
-    dof = n_cases - len(set(effect.blocks)) - effect.nuisance.shape[1]
+    outcome, n_cases, dof = basis(effect.varying()), len(effect.outcome), effect.dof
     if column.dtype.kind != "f" and column.nunique() > min(MANY, n_cases / 2):
         firsts = effect.rows if effect.name == WITHIN else np.unique(effect.people, True)[1]
         kinds = column.to_numpy(str)[firsts]

@@ -30,7 +30,8 @@ def write_maps(folder: Path, map_sets: Sequence[MapSet]) -> None:
             space.write_mask(folder, stem)
 
 
-def index_table(map_sets: Sequence[MapSet]) -> pd.DataFrame:
+def index_table(map_sets: Sequence[MapSet], has_signal: bool) -> pd.DataFrame:
+    """Without signal no topic is reliable: the brain's networks come back under any labels."""
     rows = []
     for found, entry, _ in _each_map(map_sets):
         reliability = found.reliability.get(entry["kind"])
@@ -38,7 +39,8 @@ def index_table(map_sets: Sequence[MapSet]) -> pd.DataFrame:
         rows.append({"file": file, **entry, "reliability": np.nan, "reliable": None})
         if reliability is not None:
             r = reliability[entry["volume"]]
-            rows[-1] |= {"reliability": r, "reliable": int(r >= RELIABLE)}
+            is_reliable = r >= RELIABLE and (has_signal or entry["kind"] != "topics")
+            rows[-1] |= {"reliability": r, "reliable": int(is_reliable)}
     return pd.DataFrame(rows).astype({"reliable": "Int64"})
 
 

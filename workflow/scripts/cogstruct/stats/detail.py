@@ -20,13 +20,21 @@ class Detail:
             self.stack, self.columns, self.space = stack, columns, stack.space.select(columns)
         self.about = view.design.about(view.rows)
 
-    def blocks(self) -> Iterator[np.ndarray]:
-        """Some of the columns at a time."""
+    def blocks(self, kept: np.ndarray | slice = slice(None)) -> Iterator[np.ndarray]:
+        """The ``kept`` columns of ``space``, some at a time."""
         if not self.stack:
-            yield self.view.take(self.view.rows)
+            yield self.view.take(self.view.rows)[:, kept]
             return
-        for values in self.stack.blocks(self.view.rows, self.columns):
+        columns = np.zeros_like(self.columns)
+        columns[np.flatnonzero(self.columns)[kept]] = True
+        for values in self.stack.blocks(self.view.rows, columns):
             yield self.view.adjustment.of_other_columns(values, self.about)
+
+    def plain_blocks(self) -> Iterator[np.ndarray]:
+        """Before any adjustment."""
+        if not self.stack:
+            return iter([self.view.plain(self.view.rows)])
+        return self.stack.blocks(self.view.rows, self.columns)
 
     def summed(self, map_sets: Sequence[MapSet], as_learned: bool) -> list[MapSet]:
         """Each map that is a mixture of the study's, from the originals. Others keep their space.
@@ -37,7 +45,8 @@ class Detail:
         if not self.stack or not mixtures:
             return list(map_sets)
         blocks, weights = self.blocks(), np.vstack(mixtures).astype(np.float32)
-        sums = np.hstack([weights @ (self._learned(b) if as_learned else b) for b in blocks])
+        blocks = map(self.view.nuisance.without, blocks) if as_learned else blocks
+        sums = np.hstack([weights @ block for block in blocks])
         each, parts = iter(np.split(sums, np.cumsum([*map(len, mixtures)]))), []
         shaper = Shaper(self.space.lattice, self.space.n_columns, self.space.midline)
         for found in map_sets:
@@ -47,8 +56,3 @@ class Detail:
             }
             parts += [replace(found, maps=rest), replace(found, maps=fine, space=self.space)]
         return [part for part in parts if part.maps]
-
-    def _learned(self, values: np.ndarray) -> np.ndarray:
-        design, adjustment = self.view.design, self.view.adjustment
-        outcome = design.outcome[self.view.rows]
-        return adjustment.for_learning(values, outcome, self.about, design.kind == "target")[0]

@@ -3,13 +3,27 @@
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
+from cogstruct.models.classes import class_means
 from cogstruct.models.reliability import N_HALVINGS, map_reliability
 from cogstruct.stats.detail import Detail
 from cogstruct.stats.map_set import MapSet
 from cogstruct.stats.pairs import pair_name, pairs_of
 from cogstruct.validation.adjustment.confounds import Coding
+from cogstruct.validation.design import Design, joined
 
 MAX_VALUES = 10_000_000  # in all difference maps. Beyond, the most alike pairs are kept.
+FEW_PAIRS = 15  # those of six classes. Each further test takes a share of the 5%.
+
+
+def pairs_to_test(design: Design, values: np.ndarray) -> list[tuple[str, str]]:
+    """All; or of many, those within a task, and of those the most alike in ``values``."""
+    pairs, classes = pairs_of(design.outcome, design.crossed("study")), design.output_names
+    most = max(FEW_PAIRS, 2 * len(classes))
+    if len(pairs) > most and design.tasks is not None:
+        pairs = pairs_of(design.outcome, joined([design.crossed("study"), design.tasks])) or pairs
+    distances = squareform(pdist(class_means(values, design.outcome.astype(str))))
+    nearest = np.argsort(distances[*np.searchsorted(classes, np.array(pairs)).T], kind="stable")
+    return [pairs[index] for index in np.sort(nearest[:most])]
 
 
 def difference_maps(detail: Detail, seed: int) -> MapSet:

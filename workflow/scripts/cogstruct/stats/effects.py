@@ -1,19 +1,24 @@
 """An outcome can vary between people and within them. Each part needs a shuffle of its own."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from cogstruct.models.classes import person_means
+from cogstruct.models.folds import MIN_UNITS
+from cogstruct.models.residuals import basis, without
 from cogstruct.validation.adjustment.centring import centred
-from cogstruct.validation.adjustment.confounds import Coding, basis, without
+from cogstruct.validation.adjustment.confounds import Coding
 from cogstruct.validation.design import Design, joined
 
 BETWEEN, WITHIN = "between", "within"
 MIN_PEOPLE = 3
 # Of the outcome's variance. A few missing maps put about 1% of it between people.
 MIN_BETWEEN = 0.05
+MOST_BENDS, CASES_PER_BEND = 10, 6
 
 
 @dataclass(frozen=True)
@@ -21,25 +26,50 @@ class Effect:
     """Its cases are people's mean maps, or else maps less their person's mean."""
 
     name: str
-    people: np.ndarray  # of each map, counted from 0
     rows: np.ndarray  # the maps that take part
+    people: np.ndarray  # of each of those, counted from 0
     outcome: np.ndarray  # cases × classes, as shares of a case; or one column of targets
     families: np.ndarray  # of each case, counted from 0: they stay together
     blocks: np.ndarray  # likewise: no shuffle leaves one
+    units: np.ndarray  # of each case: the independent whole whose sign it shares
     nuisance: np.ndarray  # cases × orthonormal directions of the confounds that vary in a block
+    runs: np.ndarray | None = None  # of each case, where those are left out in place of people
 
     @property
     def is_conditional(self) -> bool:
         return bool(self.nuisance.size or (self.name == BETWEEN and self.blocks.any()))
 
+    @cached_property
+    def dof(self) -> int:
+        """What the blocks and the confounds leave."""
+        return len(self.blocks) - len(set(self.blocks)) - self.nuisance.shape[1]
+
+    @property
+    def variance(self) -> float:
+        """Of the outcome, summed over the maps: how much of it this effect is about."""
+        varying = self.varying()
+        return float(np.sum((varying[self.people] if self.name == BETWEEN else varying) ** 2))
+
     def cases(self, values: np.ndarray) -> np.ndarray:
         if self.name == BETWEEN:
-            return person_means(values, self.people)
+            return person_means(values[self.rows], self.people)
         return centred(values[self.rows], self.blocks)
 
     def residual(self, cases: np.ndarray) -> np.ndarray:
         """What neither the blocks nor the confounds explain."""
         return without(self.nuisance, centred(cases, self.blocks))
+
+    def whitened_residual(self, cases: np.ndarray, sds: np.ndarray) -> np.ndarray:
+        """Likewise by weighted least squares, in units of the cases' ``sds``, which are a column."""
+        sds = sds.astype(cases.dtype)
+        totals = person_means(sds**-2, self.blocks)
+
+        def whitened(values: np.ndarray) -> np.ndarray:
+            return (
+                values - (person_means(values / sds**2, self.blocks) / totals)[self.blocks]
+            ) / sds
+
+        return without(basis(whitened(self.nuisance)), whitened(cases))
 
     def varying(self) -> np.ndarray:
         """The part of ``outcome`` that this effect is about. No shuffle moves the rest."""
@@ -63,58 +93,116 @@ class Effect:
         return orders
 
 
-def effects(design: Design) -> list[Effect]:
-    """Those that the study can show: one, or both."""
-    outcome = design.outcome
-    if design.classes is not None:
+def random_signs(n: int, n_units: int, seed: int | list[int]) -> np.ndarray:
+    """(1 + n) × units of ±1; the first row changes nothing."""
+    signs = np.random.default_rng(seed).choice(np.float32([-1, 1]), (1 + n, n_units))
+    signs[0] = 1
+    return signs
+
+
+def is_case_study(design: Design) -> bool:
+    """Whether its voxels can be tested only in these people, and not for people at large."""
+    n_people = len(set(design.subjects if design.has_few_people else design.groups))
+    return design.is_about_these_people and n_people < MIN_UNITS
+
+
+def effects(
+    design: Design, classes: tuple[str, str] | None = None, like: Sequence[Effect] = ()
+) -> list[Effect]:
+    """Those that the study can show: one, or both. With ``classes``, in the maps of those two.
+
+    ``like`` are the effects of the same study with other confounds, which are then to be matched.
+    """
+    outcome, rows = design.outcome, np.arange(len(design.outcome))
+    if classes:
+        rows, columns = rows[np.isin(outcome, classes)], 1.0 * (outcome == classes[0])[:, None]
+    elif design.classes is not None:
         columns = (outcome[:, None] == design.classes).astype(float)
     else:
         columns = ((outcome - outcome.mean()) / outcome.std())[:, None]
     held = {"setting": design.settings, "set": design.sets}
     held |= {"subject": design.subjects} if design.has_few_people else {}
     fixed = pd.DataFrame(held).join(design.confounds.add_prefix("confound "))
-    families = design.groups if design.group_key == "family" else design.blocks
-    within = _within(design, columns, fixed, families)
+    within = _within(design, rows, columns, fixed)
     if within and "center" in design.factors and _is_constant(design.blocks, design.sets):
         return [within]  # centring leaves no person a mean map
-    between = _between(design, columns, fixed, families)
-    share = np.mean(between.varying()[between.people].var(axis=0) / columns.var(axis=0))
+    between = _between(design, rows, columns, fixed)
     if not within:
         return [between]
-    return [between, within] if share >= MIN_BETWEEN else [within]
+    share = np.mean(between.varying()[between.people].var(axis=0) / columns[rows].var(axis=0))
+    has_both = len(like) == 2 if like else share >= MIN_BETWEEN
+    return [between, within] if has_both else [within]
 
 
 def _within(
-    design: Design, columns: np.ndarray, fixed: pd.DataFrame, families: np.ndarray
+    design: Design, rows: np.ndarray, columns: np.ndarray, fixed: pd.DataFrame
 ) -> Effect | None:
     """Within each person's run or study, where that loses little; else within the person."""
-    finer, coarser = joined([design.blocks, design.settings]), design.blocks
-    varies = [_varies(design.outcome, sets) for sets in (finer, coarser)]
+    finer, coarser = joined([design.blocks, design.settings])[rows], design.blocks[rows]
+    varies = [_varies(design.outcome[rows], sets) for sets in (finer, coarser)]
     is_fine = 2 * varies[0].sum() > varies[1].sum() and not _is_constant(finer, coarser)
-    people, rows = _codes(finer if is_fine else coarser), np.flatnonzero(varies[not is_fine])
-    if len(set(families[rows])) < (2 if design.has_few_people else MIN_PEOPLE):
+    kept = varies[not is_fine]
+    rows, blocks = rows[kept], _codes((finer if is_fine else coarser)[kept])
+    families = _families(design)[rows]
+    if len(set(families)) < (2 if design.has_few_people else MIN_PEOPLE):
         return None
-    blocks = people[rows]
-    table = fixed.iloc[rows][[name for name in fixed if not _is_constant(fixed[name], people)]]
-    nuisance = basis(centred(Coding.of(table)(table), blocks))
-    return Effect(WITHIN, people, rows, columns[rows], _codes(families)[rows], blocks, nuisance)
+    table = fixed.iloc[rows]
+    table = table[[name for name in table if not _is_constant(table[name], blocks)]]
+    nuisance = _nuisance(table, np.arange(len(rows)), blocks, columns[rows])
+    found = Effect(
+        WITHIN, rows, blocks, columns[rows], _codes(families), blocks, families, nuisance
+    )
+    if not design.is_about_these_people:
+        return found
+    units = families
+    if is_case_study(design):  # two maps to a run have one sign between them
+        units = blocks if len(blocks) == 2 * len(set(blocks)) else rows
+    return replace(found, units=units, runs=design.factors["split"][rows])
 
 
-def _between(
-    design: Design, columns: np.ndarray, fixed: pd.DataFrame, families: np.ndarray
-) -> Effect:
+def _between(design: Design, rows: np.ndarray, columns: np.ndarray, fixed: pd.DataFrame) -> Effect:
     """Between families as wholes, where relatives never differ in the outcome."""
-    people = _codes(design.blocks)
+    people, families = _codes(design.blocks[rows]), _families(design)[rows]
+    columns, fixed = columns[rows], fixed.iloc[rows]
     if np.allclose(centred(person_means(columns, people)[people], families), 0):
         people = _codes(families)
-    first = np.unique(people, return_index=True)[1]
+    first, means = np.unique(people, return_index=True)[1], person_means(columns, people)
     levels = [n for n in fixed.select_dtypes(exclude="number") if _is_constant(fixed[n], families)]
     blocks = _codes(joined([np.zeros(len(people)), *(fixed[name] for name in levels)])[first])
     # The blocks remove their means; but a number may have a slope of its own in each of a few.
     table = fixed.drop(columns=[name for name in levels if fixed[name].nunique() > 10])
-    nuisance = basis(centred(person_means(Coding.of(table)(table), people), blocks))
-    rows, means = np.arange(len(people)), person_means(columns, people)
-    return Effect(BETWEEN, people, rows, means, _codes(families)[first], blocks, nuisance)
+    nuisance, units = _nuisance(table, people, blocks, means), families[first]
+    return Effect(BETWEEN, rows, people, means, _codes(units), blocks, units, nuisance)
+
+
+def _nuisance(
+    table: pd.DataFrame, cases: np.ndarray, blocks: np.ndarray, outcome: np.ndarray
+) -> np.ndarray:
+    """The confounds' usual terms, and as many more bends in each number as the outcome shows.
+
+    A curve misleads only if the outcome follows it too. Generalised cross-validation counts them.
+    """
+
+    def widened(known: np.ndarray, terms: np.ndarray) -> np.ndarray:
+        return np.c_[known, basis(without(known, centred(person_means(terms, cases), blocks)))]
+
+    def error(directions: np.ndarray) -> float:
+        dof = len(blocks) - len(set(blocks)) - directions.shape[1]
+        left = without(directions, centred(outcome, blocks))
+        return np.sum(left**2) / dof**2 if dof > len(blocks) / 4 else np.inf
+
+    found = widened(np.empty((len(blocks), 0)), Coding.of(table)(table))
+    for _, cells in table.select_dtypes("number").items():
+        most = min(min(cells.nunique(), len(blocks)) // CASES_PER_BEND + 2, MOST_BENDS)
+        waves = np.cos(np.pi * np.outer(cells.rank(pct=True), np.arange(most + 1)))
+        found = min(
+            [found, *(widened(found, waves[:, 1:k]) for k in range(3, most + 2))], key=error
+        )
+    return found
+
+
+def _families(design: Design) -> np.ndarray:
+    return _codes(design.groups if design.group_key == "family" else design.blocks)
 
 
 def _codes(names: np.ndarray) -> np.ndarray:
@@ -123,7 +211,8 @@ def _codes(names: np.ndarray) -> np.ndarray:
 
 def _varies(values: np.ndarray, within: np.ndarray) -> np.ndarray:
     """For each map, whether its set has several values."""
-    return pd.Series(np.asarray(values)).groupby(within).transform("nunique").to_numpy() > 1
+    codes, sets = _codes(np.asarray(values)), _codes(within)
+    return np.isin(sets, sets[codes != codes[np.unique(sets, return_index=True)[1]][sets]])
 
 
 def _is_constant(values: np.ndarray, within: np.ndarray) -> bool:

@@ -1,19 +1,29 @@
 """The permutation tests on a study, with no setting chosen by how well it predicts."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from cogstruct.data.stack import Stack
-from cogstruct.models.folds import blind_splits
 from cogstruct.stats.detail import Detail
-from cogstruct.stats.effects import effects
+from cogstruct.stats.differences import pairs_to_test
+from cogstruct.stats.effects import Effect, effects
+from cogstruct.stats.lesion_volume import beyond_volume, fewest_lesions, often_lesioned
 from cogstruct.stats.map_set import MapSet
-from cogstruct.stats.permutation import ALPHA, decoding_test, voxel_test
+from cogstruct.stats.pairs import pair_name
+from cogstruct.stats.permutation import ALPHA, decoding_test, least_p_value
+from cogstruct.stats.voxel_test import is_testable, voxel_test
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.view import View, usable_columns
 
 TEST_VOXEL_SIZE = 8.0
-N_FOLDS = 5
+
+
+class Evidence(NamedTuple):
+    tests: pd.DataFrame  # a row per effect
+    maps: list[MapSet]  # of the outcome, and of any pairs of classes
 
 
 def fixed_view(design: Design, stacks: list[Stack]) -> View:
@@ -26,31 +36,71 @@ def fixed_view(design: Design, stacks: list[Stack]) -> View:
 
 def weigh_evidence(
     design: Design, stacks: list[Stack], permutations: int, seed: int, fine: Stack | None = None
-) -> tuple[pd.DataFrame, MapSet]:
-    """A test for each effect, and the significant voxels of ``fine``. Two effects share the 5%."""
-    detail = Detail(view := fixed_view(design, stacks), fine)
+) -> Evidence:
+    """A test against chance for each effect, and the significant voxels of ``fine``.
+
+    Those of lesions hold beyond the lesions' volume, and lie where enough people have one.
+    """
+    detail, found = Detail(view := fixed_view(design, stacks), fine), effects(design)
     values, scaling = view.take(view.rows), "none" if view.space.is_sparse else "voxels"
-    names, found = design.output_names, effects(design)
-    tests, maps = [], []
-    for effect in found:
-        # Twice the permutations for two tests keep the least p-value within reach.
-        orders = effect.orders(len(found) * (permutations + 1) - 1, seed)
-        cases = effect.cases(values)
-        folds = ((*split, cases) for split in blind_splits(effect.families, N_FOLDS, seed))
-        test = decoding_test(folds, effect, orders, scaling)
-        r, p_values = voxel_test(detail.blocks, effect, orders)
-        maps.append(np.where(len(found) * p_values <= ALPHA + 1e-12, r, 0))
-        tests.append(
-            {"effect": effect.name}
-            | test
-            | {
-                "p_value": min(len(found) * test["p_value"], 1.0),
-                "voxel_size": view.space.voxel_size,
-                "significant_voxels": maps[-1].any(axis=0).sum(),
-            }
-        )
-    if len(found) > 1:
-        among = f"values of {design.roles['split']}" if design.has_few_people else "people"
-        names = [f"{name}, {effect.name} {among}" for effect in found for name in names]
-    significant = MapSet("outcome", detail.space, names, {"significant": np.vstack(maps)})
-    return pd.DataFrame(tests), significant
+    # Two effects share the 5%. Twice the permutations keep the least p-value within reach.
+    n_each = len(found) * (permutations + 1) - 1
+    tests = pd.DataFrame(
+        {"effect": effect.name}
+        | decoding_test(values, effect, n_each, seed, scaling)
+        | {"least_p": least_p_value(effect)}
+        for effect in found
+    )
+    tests[["p_value", "least_p"]] = (len(found) * tests[["p_value", "least_p"]]).clip(upper=1)
+
+    sized = beyond_volume(design, stacks[-1])
+    tested = often_lesioned(detail) if sized else np.ones(detail.space.n_columns, bool)
+    family = effects(sized, like=found) if sized else found
+    pairs = _pairs(sized or design, values) if len(design.output_names) > 2 else {}
+    maps = _significant(detail, tested, [*family, *pairs.values()], permutations, seed)
+    own = {"significant": np.vstack(maps[: len(found)])}
+    if sized:
+        own["unadjusted"] = np.vstack(_significant(detail, tested, found, permutations, seed))
+    map_sets = [MapSet("outcome", detail.space, _names(design, found), own)]
+    if len(design.output_names) == 2:  # the pair is the outcome itself
+        main = max(range(len(found)), key=lambda k: found[k].variance)
+        pairs, maps = {pair_name(*design.output_names): family[main]}, [*maps, maps[main][:1]]
+    if pairs:
+        of_pairs = {"significant": np.vstack(maps[len(found) :])}
+        map_sets.append(MapSet("pairs", detail.space, list(pairs), of_pairs))
+    tests = tests.assign(
+        voxel_size=view.space.voxel_size,
+        tested_voxels=[tested.sum() * is_testable(effect) for effect in family],
+        significant_voxels=[each.any(axis=0).sum() for each in maps[: len(found)]],
+    )
+    return Evidence(
+        tests.assign(fewest_lesions=fewest_lesions(design)) if sized else tests, map_sets
+    )
+
+
+def _pairs(design: Design, values: np.ndarray) -> dict[str, Effect]:
+    """Each is compared within people or between them, as it mostly varies."""
+    found = {
+        pair_name(*pair): max(effects(design, pair), key=lambda effect: effect.variance)
+        for pair in pairs_to_test(design, values)
+    }
+    return {name: effect for name, effect in found.items() if is_testable(effect)}
+
+
+def _significant(
+    detail: Detail, tested: np.ndarray, family: list[Effect], permutations: int, seed: int
+) -> list[np.ndarray]:
+    """For each effect, its correlations where they are significant, and 0 elsewhere."""
+    maps = [np.zeros((effect.outcome.shape[1], len(tested)), np.float32) for effect in family]
+    which = [k for k, effect in enumerate(family) if is_testable(effect) and tested.any()]
+    if which:
+        found = voxel_test(detail.blocks(tested), [family[k] for k in which], permutations, seed)
+        for k, (r, p_values) in zip(which, found, strict=True):
+            maps[k][:, tested] = np.where(p_values <= ALPHA + 1e-12, r, 0)
+    return maps
+
+
+def _names(design: Design, found: Iterable[Effect]) -> list[str]:
+    among = f"values of {design.roles['split']}" if design.has_few_people else "people"
+    names = [f"{name}, {effect.name} {among}" for effect in found for name in design.output_names]
+    return design.output_names if len(names) == len(design.output_names) else names

@@ -32,21 +32,24 @@ class Jackknife:
         found = replicates[1:][np.isfinite(replicates[1:])]
         return float(self.inflation * (self.n_blocks - 1) * found.var()) if len(found) else np.nan
 
-    def interval(self, replicates: np.ndarray) -> tuple[float, float]:
-        reach = _quantile(self.n_blocks - 1) * np.sqrt(self.variance(replicates))
+    def interval(self, replicates: np.ndarray, least_se: float = 0.0) -> tuple[float, float]:
+        """``least_se`` stands for what the sample is too small to show, such as a rare error."""
+        reach = _quantile(self.n_blocks - 1) * np.sqrt(self.variance(replicates) + least_se**2)
         return replicates[0] - reach, replicates[0] + reach
 
     def positive_interval(self, replicates: np.ndarray) -> tuple[float, float]:
-        """For an error, whose spread grows with its size."""
-        low, high = self.interval(np.log(np.maximum(replicates, 1e-300)))
+        """For an error, whose spread grows with its size.
+
+        A model that predicts almost a constant has almost no variance, but still a bias of 1/n.
+        """
+        low, high = self.interval(np.log(np.maximum(replicates, 1e-300)), 1 / self.n_blocks)
         return np.exp(low), np.exp(high)
 
     def share_interval(self, replicates: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
         """Wilson's interval for a share of maps with these weights, at their effective number."""
         share, variance = np.clip(replicates[0], 0, 1), self.variance(replicates)
         n_subjects = len(np.unique(self.blocks[weights > 0]))
-        units = weights if variance > 1e-12 else np.bincount(self.blocks, weights)
-        n = units.sum() ** 2 / np.square(units, dtype=float).sum() / self.inflation
+        n = weights.sum() ** 2 / np.square(weights, dtype=float).sum() / self.inflation
         n = min(n, share * (1 - share) / variance) if variance > 1e-12 and 0 < share < 1 else n
         t = _quantile(max(n_subjects - 1, 1))
         centre, reach = (

@@ -12,6 +12,7 @@ from cogstruct.models.classes import class_means
 from cogstruct.models.patterns import maps_of, mixtures_of
 from cogstruct.models.reliability import N_HALVINGS, reliability, stability
 from cogstruct.models.training import Fit
+from cogstruct.stats.clusters import held_to_design
 from cogstruct.stats.map_set import MapSet
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.selection import FoldTrials
@@ -45,7 +46,10 @@ def refit(
     halves = ((maps_in(a), maps_in(b)) for a, b in design.halvings(N_HALVINGS, search.seed))
     maps, names = decoder.trained_.maps, decoder.topic_names_ or design.output_names
     reliabilities = reliability(maps, halves)
-    clusters = [replace(c, stability=stability(c, clusters_in_halves)) for c in fit.clusters]
+    clusters = [
+        replace(cluster, stability=stability(cluster, clusters_in_halves))
+        for cluster in held_to_design(fit.clusters, tuning, learner, choice)
+    ]
     found = MapSet(name, training.space, names, maps, reliabilities, clusters)
     # Smoothing is left out: it would undo the detail that the sums are for.
     strengths: dict[str, float] = {

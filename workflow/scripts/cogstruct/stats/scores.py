@@ -55,13 +55,15 @@ def score_table(
         rivals = [theirs.get(_plain(key[2]), nothing) for key in keys]
         gaps = [ours.get(key, nothing) - rival for key, rival in zip(keys, rivals, strict=True)]
         table[[column, f"{column}_low", f"{column}_high"]] = [
-            (gap[0], *jackknife.interval(gap)) for gap in gaps
+            _difference(jackknife, gap, rival[0], _plain(name))
+            for gap, rival, (*_, name) in zip(gaps, rivals, keys, strict=True)
         ]
         return [rival[0] for rival in rivals]
 
     if baseline := _best_baseline(table):
         table["baseline"] = baseline
         compare("difference", ours, predictions.query("model == @baseline and selected == 1"))
+        table.loc[table["model"] == baseline, ["difference_low", "difference_high"]] = np.nan
     if by_volume is not None:
         table["volume_alone"] = compare("over_volume", ours, by_volume)
     if by_confounds is not None:
@@ -125,6 +127,16 @@ def estimate(jackknife: Jackknife, metric: Metric, name: str = "") -> tuple[floa
     return values[0], low, high
 
 
+def _difference(
+    jackknife: Jackknife, gaps: np.ndarray, rival: float, name: str
+) -> tuple[float, float, float]:
+    """Two models that agreed on every map may still differ on the next."""
+    ends = jackknife.interval(gaps, (rival if name == "mse" else 1) / len(jackknife.blocks))
+    reach = np.inf if name == "mse" or name.endswith("r2") else 2 if "correlation" in name else 1
+    low, high = np.clip(ends, -reach, reach)
+    return gaps[0], low, high
+
+
 def _scorable(predictions: pd.DataFrame) -> pd.DataFrame:
     """Within a study of one class there is no question to answer."""
     varies = predictions.groupby(sets_in(predictions, "study"))["truth"].transform("nunique") > 1
@@ -156,8 +168,11 @@ def _chance(predictions: pd.DataFrame) -> dict[str, float]:
     rows = predictions.drop_duplicates("image")
     truth, studies = rows["truth"], sets_in(rows, "study")
     if "confidence" not in rows:
-        variance = np.mean((truth - truth.groupby(studies).transform("mean")) ** 2)
-        return {"r2": 0.0, "matched_r2": 0.0, "mse": variance, "within_correlation": 0.0}
+        error = variance = np.mean((truth - truth.groupby(studies).transform("mean")) ** 2)
+        if ("setting" in rows or "study" in rows) and rows["fold"].nunique() > 1:
+            error = np.mean((truth - _training_means(rows, studies)) ** 2)
+        plain = {"r2": 1 - error / variance if error > variance else 0.0, "mse": error}
+        return plain | {"matched_r2": 0.0, "within_correlation": 0.0}
     counts = pd.crosstab(studies, truth.to_numpy())
     counts = counts.groupby(np.unique(counts > 0, axis=0, return_inverse=True)[1]).sum()
     chance = {
@@ -171,6 +186,16 @@ def _chance(predictions: pd.DataFrame) -> dict[str, float]:
         chance["matched_auc"] = 0.5
         chance["matched_accuracy"] = mean_of(1 / rivals, even_weights(rows)).value
     return chance
+
+
+def _training_means(rows: pd.DataFrame, studies: np.ndarray) -> np.ndarray:
+    """The guess that needs no map. For a small study or a new site it is far off, and R² is below 0."""
+    truth, means = rows["truth"].to_numpy(float), np.empty(len(rows))
+    for (fold, study), own in rows.groupby([rows["fold"], studies]).indices.items():
+        known = rows["fold"].to_numpy() != fold
+        alike = known & (studies == study)
+        means[own] = truth[alike if alike.any() else known].mean()
+    return means
 
 
 def _best_baseline(scores: pd.DataFrame) -> str | None:

@@ -134,6 +134,13 @@ class Design:
     def holds_people_out(self) -> bool:
         return bool(pd.Series(self.folds).groupby(self.subjects).nunique().max() == 1)
 
+    @cached_property
+    def is_about_these_people(self) -> bool:
+        """Whether the user's split asks about new runs of the same people, and not about others."""
+        if "split" not in self.factors or self.has_few_people:
+            return self.has_few_people
+        return bool(pd.Series(self.factors["split"]).groupby(self.subjects).nunique().mean() > 1.5)
+
     @property
     def splits(self) -> list[str]:
         return (
@@ -181,7 +188,15 @@ class Design:
 
     def inner_splits(self, rows: np.ndarray, n_folds: int, seed: int) -> Splits:
         """Positions within ``rows``."""
-        return inner_splits(self.outcome[rows], self.kind, self.groups[rows], n_folds, seed)
+        wholes = self.groups[rows] if (runs := self.runs_among(rows)) is None else runs
+        return inner_splits(self.outcome[rows], self.kind, wholes, n_folds, seed)
+
+    def runs_among(self, rows: np.ndarray) -> np.ndarray | None:
+        """Where the user leaves out runs, so do inner splits, if ``rows`` have enough of them."""
+        if self.has_few_people or not self.is_about_these_people:
+            return None
+        runs = self.factors["split"]
+        return runs[rows] if self.count(runs, rows).min() >= MIN_LEARNED else None
 
     def halvings(self, n_times: int, seed: int) -> Splits:
         return halvings(self.outcome, self.kind, self.groups, n_times, seed)

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.errors import InputError, some
+from cogstruct.models.residuals import basis
 from cogstruct.validation.adjustment.centring import centred, conditions
-from cogstruct.validation.adjustment.confounds import Coding, basis
+from cogstruct.validation.adjustment.confounds import Coding
 from cogstruct.validation.design import ALL, MIN_LEARNED, Design, joined
 
 MOST_EXPLAINED = 0.9  # of the outcome, or of any contrast between classes, by the confounds

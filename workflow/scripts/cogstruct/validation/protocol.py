@@ -93,7 +93,7 @@ class Paper(Nested):
         trials = []
         for settings, fit in learner.candidates(_started(training, starts)):
             response = answer(fit.predictor)
-            trial = learner.scored(training, settings, response, truth).trial
+            trial = learner.scored(training, settings, response, truth, np.arange(len(truth))).trial
             trials.append(trial.answered(fit, response))
         return trials
 

@@ -8,11 +8,9 @@ import numpy as np
 from scipy.special import log_softmax
 
 from cogstruct.archive import record
-from cogstruct.models.classes import balance
+from cogstruct.models.calibration import Z_95, error_sd, fit_temperature
+from cogstruct.models.classes import balance, standard_error
 from cogstruct.models.predictor import Predictor
-from cogstruct.models.temperature import fit_temperature
-
-Z_95 = 1.959964
 
 
 @record("class scores")
@@ -58,9 +56,13 @@ class ClassScores:
         # Only departures from a class's recall are weighted, so that the weights add no variance.
         return recalls.mean() + balance(truth) * (hits - recalls[codes])
 
-    def best_spread(self, truth: np.ndarray) -> float:
+    def best_spread(self, truth: np.ndarray, groups: np.ndarray) -> float:
         """The softmax temperature."""
-        return fit_temperature(self.scores, truth[:, None] == self.classes)[0]
+        return fit_temperature(self.scores, truth[:, None] == self.classes, groups)
+
+    def caution(self, truth: np.ndarray, known: np.ndarray, groups: np.ndarray) -> float:
+        """None is needed: a setting that won by luck classifies no worse than another."""
+        return 0.0
 
     def at_spread(self, spread: float | None) -> Self:
         return replace(self, scores=self.scores / (spread or 1.0))
@@ -94,9 +96,13 @@ class Estimates:
         """Per map, the term whose mean is R² against the variance of the ``known`` targets."""
         return 1 - (self.predicted - truth) ** 2 / known.var()
 
-    def best_spread(self, truth: np.ndarray) -> float:
-        """The error's SD."""
-        return float(np.sqrt(np.mean((self.predicted - truth) ** 2))) or 1e-12
+    def best_spread(self, truth: np.ndarray, groups: np.ndarray) -> float:
+        return error_sd(self.predicted - truth, groups) or 1e-12
+
+    def caution(self, truth: np.ndarray, known: np.ndarray, groups: np.ndarray) -> float:
+        """The standard error of its gain over the mean. Weights that fit noise lose R² for it."""
+        gains = (known.mean() - truth) ** 2 - (self.predicted - truth) ** 2
+        return standard_error(gains, groups) / known.var()
 
     def at_spread(self, spread: float | None) -> Self:
         return replace(self, sd=np.full(len(self.sd), spread)) if spread else self

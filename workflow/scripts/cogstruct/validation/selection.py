@@ -54,5 +54,5 @@ def _mean_score(folds: Sequence[FoldTrials]) -> Callable[[Trial], float]:
     scores = defaultdict(list)
     for fold in folds:
         for trial in fold.trials:
-            scores[trial.candidate].append(trial.validation)
+            scores[trial.candidate].append(trial.merit)
     return lambda trial: fmean(scores[trial.candidate])

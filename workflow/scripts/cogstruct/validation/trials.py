@@ -20,7 +20,7 @@ Starts = Mapping[str, Sequence[Any]]
 
 @record("trial")
 class Trial:
-    """One candidate at one topic count. Those that met held-out maps have the last two fields."""
+    """One candidate at one topic count. Those that met held-out maps have a ``response``."""
 
     n_topics: int | None = None
     settings: Settings = field(default_factory=dict)
@@ -28,6 +28,11 @@ class Trial:
     spread: float | None = None  # temperature or error SD; None if the model gives its own
     diagnostics: dict[str, Any] = field(default_factory=dict)
     response: Response | None = None
+    caution: float = 0.0  # what is taken from its validation score, when candidates are ranked
+
+    @property
+    def merit(self) -> float:
+        return self.validation - self.caution
 
     @property
     def candidate(self) -> tuple[int | None, str]:
@@ -64,18 +69,19 @@ class Learner:
     def validate(self, training: Training, splits: Splits, starts: Starts) -> list[Scored]:
         """Each candidate on maps that it was not fitted to, with one restart."""
         responses: dict[str, list[Any]] = defaultdict(list)
-        for i, (fitted_on, left_out) in enumerate(splits):
+        truths = []
+        for i, (known, left_out) in enumerate(splits):
             start = starts.get(f"{training.n_topics}/{i}", ())
-            values = training.values[left_out]
+            part, new = training.split(known, left_out, restarts=1, starts=start)
             rivals = None if training.rivals is None else training.rivals[left_out]
-            for settings, fit in self.candidates(
-                training.subset(fitted_on, restarts=1, starts=start)
-            ):
-                response = respond(fit.predictor, values, training.classes, rivals)
+            truths.append(new.outcome)
+            for settings, fit in self.candidates(part):
+                response = respond(fit.predictor, new.values, training.classes, rivals)
                 responses[json.dumps(settings)].append(response)
-        truth = training.outcome[np.concatenate([left_out for _, left_out in splits])]
+        truth = np.concatenate(truths)
+        groups = training.groups[np.concatenate([left_out for _, left_out in splits])]
         return [
-            self.scored(training, json.loads(settings), first.followed_by(rest), truth)
+            self.scored(training, json.loads(settings), first.followed_by(rest), truth, groups)
             for settings, (first, *rest) in responses.items()
         ]
 
@@ -85,14 +91,21 @@ class Learner:
         return [scored.trial for scored in self.validate(training, splits, starts)]
 
     def scored(
-        self, training: Training, settings: Settings, response: Response, truth: np.ndarray
+        self,
+        training: Training,
+        settings: Settings,
+        response: Response,
+        truth: np.ndarray,
+        groups: np.ndarray,
     ) -> Scored:
         merits = response.merits(truth, training.outcome)
         validation = round(float(merits.mean()), 12)  # so that ties stay ties
-        spread = None if self.calibrated else response.best_spread(truth)
-        return Scored(Trial(training.n_topics, settings, validation, spread), merits)
+        spread = None if self.calibrated else response.best_spread(truth, groups)
+        caution = response.caution(truth, training.outcome, groups)
+        trial = Trial(training.n_topics, settings, validation, spread, caution=caution)
+        return Scored(trial, merits)
 
 
 def best(trials: Sequence[Trial]) -> Trial:
     """Ties go to the first."""
-    return max(trials, key=lambda trial: trial.validation)
+    return max(trials, key=lambda trial: trial.merit)

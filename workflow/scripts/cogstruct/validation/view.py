@@ -1,12 +1,15 @@
 """A stack as one fit sees it: the columns, units and adjustment that its training maps choose."""
 
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cogstruct.data.stack import NO_VOXELS, Stack
-from cogstruct.models.training import Training
+from cogstruct.models.training import LeftOut, Training
 from cogstruct.spaces.units import Units
+from cogstruct.validation.adjustment.nuisance import Nuisance
 from cogstruct.validation.adjustment.whole import Adjustment
 from cogstruct.validation.design import Design
 
@@ -20,13 +23,13 @@ def usable_columns(design: Design, stack: Stack, rows: np.ndarray) -> np.ndarray
 
 class View:
     def __init__(self, design: Design, stack: Stack, rows: np.ndarray) -> None:
-        self.design, self.stack, self.rows = design, stack, rows
+        self.design, self.stack = design, stack
         self.columns = usable_columns(design, stack, rows)
         if not self.columns.any():
             raise NO_VOXELS
         self.space = stack.space.select(self.columns)
         self.units = Units.of(stack.take(rows, self.columns)) if self.space.mixed_units else None
-        self.adjustment = Adjustment.of(design, rows, self.plain(rows), not self.space.is_sparse)
+        self._adjust_to(rows)
 
     def plain(self, rows: np.ndarray) -> np.ndarray:
         values = self.stack.take(rows, self.columns)
@@ -37,11 +40,40 @@ class View:
         return self.adjustment(self.plain(rows), self.design.about(rows))
 
     def training(self, **settings: Any) -> Training:
-        design, rows, about = self.design, self.rows, self.design.about(self.rows)
-        values, outcome = self.adjustment.for_learning(
-            self.take(rows), design.outcome[rows], about, design.kind == "target"
-        )
-        rivals = self.adjustment.classes(about)
+        design, rows = self.design, self.rows
         return Training(
-            values, outcome, design.kind, design.groups[rows], self.space, rivals=rivals, **settings
+            kind=design.kind,
+            groups=design.groups[rows],
+            runs=design.runs_among(rows),
+            space=self.space,
+            rivals=self.adjustment.classes(design.about(rows)),
+            **self._learned(self.take(rows)),
+            **settings,
+        )
+
+    def _adjust_to(self, rows: np.ndarray) -> None:
+        adjustment = Adjustment.of(self.design, rows, self.plain(rows), not self.space.is_sparse)
+        self.rows, self.nuisance = rows, Nuisance(self.design, rows, adjustment)
+        self.adjustment = replace(adjustment, unexplained=self.nuisance.unexplained())
+
+    def _learned(self, values: np.ndarray) -> dict[str, Any]:
+        """The fields of a ``Training`` that depend on the adjustment, from its own maps."""
+        is_adjusted = self.nuisance.directions.size or self.adjustment.centring
+        return {
+            "values": self.nuisance.without(values),
+            "outcome": self.nuisance.outcome(self.rows),
+            "removed": self.nuisance.directions if self.nuisance.directions.size else None,
+            "readjust": self._readjusted if is_adjusted else None,
+        }
+
+    def _readjusted(
+        self, known: np.ndarray, left_out: np.ndarray
+    ) -> tuple[dict[str, Any], LeftOut]:
+        (part := copy(self))._adjust_to(self.rows[known])
+        values, rows = part.take(part.rows), self.rows[left_out]
+        new = values[:0]
+        if len(rows):
+            new = part.take(rows) - part.nuisance.fitted(values, rows)
+        return part._learned(values), LeftOut(
+            new, part.nuisance.outcome(rows), self.design.groups[rows]
         )

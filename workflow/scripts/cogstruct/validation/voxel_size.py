@@ -11,6 +11,7 @@ import numpy as np
 
 from cogstruct.archive import record
 from cogstruct.data.stack import NO_VOXELS, Stack
+from cogstruct.models.classes import standard_error
 from cogstruct.models.registry import MODELS, sweep_models
 from cogstruct.validation.design import Design
 from cogstruct.validation.protocol import PROTOCOLS
@@ -72,9 +73,3 @@ def chosen_stack(stacks: list[Stack], sizes: list[Size], model: str | None) -> S
     """An estimator that has no name takes the finer size."""
     fine = model is None or MODELS[model].fine
     return next(stacks[s.stack] for s in sizes if (s.fine_selected if fine else s.selected))
-
-
-def standard_error(merits: np.ndarray, units: np.ndarray) -> float:
-    """Of the mean, from independent ``units``."""
-    totals = np.bincount(np.unique_inverse(units).inverse_indices, merits - merits.mean())
-    return float(np.sqrt(len(totals) * totals.var(ddof=1)) / len(merits))

@@ -17,15 +17,15 @@ from cogstruct.models.arrays import validate
 from cogstruct.models.bsl.diffuse import likeliest
 from cogstruct.models.bsl.part import Part
 from cogstruct.models.bsl.posterior import Posterior
-from cogstruct.models.folds import Kind, Splits, inner_splits
+from cogstruct.models.folds import Kind, Splits
 from cogstruct.models.kinship import kindred_maps
 from cogstruct.models.predictor import Predictor
 from cogstruct.models.scaling import map_scalings
-from cogstruct.models.training import Cluster, Fit, Training
+from cogstruct.models.training import Cluster, Fit, LeftOut, Training
 from cogstruct.spaces.geometry import Mask
 
 MIN_PEOPLE, MANY_MAPS = 4, 300
-Fits = Iterable[tuple[Any, np.ndarray, np.ndarray]]  # each with the maps and outcomes it left out
+Fits = Iterable[tuple[Any, LeftOut]]
 
 
 class BSL(BaseEstimator):
@@ -69,7 +69,6 @@ class BSL(BaseEstimator):
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
-    _untested = False  # its clusters, where only their places are asked for
 
     def __init__(
         self,
@@ -97,11 +96,11 @@ class BSL(BaseEstimator):
     def fit_to(self, training: Training) -> Fit:
         self.set_params(mask=training.space.lattice)
         if self._scalings == ["auto"]:
-            self.set_params(scaling=map_scalings(training.space.is_sparse))
+            self.set_params(scaling=map_scalings(training.is_sparse))
         if training.maps_only:
             self.set_params(calibrate=False, max_iter=self.max_iter // 2)
-        self._untested = training.maps_only
-        self.fit(training.values, training.outcome, training.groups)
+        self.n_features_in_ = training.values.shape[1]
+        self._fit(training)
         maps = {"weights": np.atleast_2d(self.coef_), "weight_sd": np.atleast_2d(self.coef_std_)}
         if self.clusters_:
             maps["prior_variance"] = self.cluster_variance_
@@ -135,43 +134,45 @@ class BSL(BaseEstimator):
         """Sets the attributes that suit the left-out maps best."""
         raise NotImplementedError
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> Self:
+    def _training(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> Training:
+        kind: Kind = "label" if is_classifier(self) else "target"
+        return Training(X, y, kind, kindred_maps(X) if groups is None else np.asarray(groups))
+
+    def _fit(self, training: Training) -> Self:
         """The posterior is exact only for a target and independent maps.
 
         Elsewhere, quick fits that leave people out say how sure the model may be.
         """
         self._check_parameters()
-        groups = kindred_maps(X) if groups is None else np.asarray(groups)
-        n_people, self.spread_ = len(np.unique(groups)), 1.0
-        if self.calibrate and n_people >= MIN_PEOPLE and (is_classifier(self) or n_people < len(X)):
-            kind: Kind = "label" if is_classifier(self) else "target"
-            n_folds = 3 if len(X) < MANY_MAPS else 2
-            folds = inner_splits(y, kind, groups, n_folds, self.random_state or 0)
-            if all(len(np.unique(y[known])) > 1 for known, _ in folds):
-                self._calibrate(self._quick_fits(X, y, groups, folds))
-        self._describe(*self._learn(X, y, groups, self.max_iter))
+        n_maps, n_people, self.spread_ = len(training.groups), len(set(training.groups)), 1.0
+        is_exact = training.kind == "target" and n_people == n_maps and not training.readjust
+        if self.calibrate and n_people >= MIN_PEOPLE and not is_exact:
+            folds = training.inner_splits(3 if n_maps < MANY_MAPS else 2, self.random_state or 0)
+            if all(len(np.unique(training.outcome[known])) > 1 for known, _ in folds):
+                self._calibrate(self._quick_fits(training, folds))
+        self._describe(*self._learn(training, self.max_iter), untested=training.maps_only)
         return self
 
-    def _quick_fits(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, folds: Splits) -> Fits:
-        for known, left_out in folds:
-            (fit := copy(self))._learn(X[known], y[known], groups[known], self.max_iter // 8)
-            yield fit, X[left_out], y[left_out]
+    def _quick_fits(self, training: Training, folds: Splits) -> Fits:
+        for part, new in (training.split(*fold) for fold in folds):
+            (fit := copy(self))._learn(part, self.max_iter // 8)
+            yield fit, new
 
-    def _learn(
-        self, X: np.ndarray, y: np.ndarray, groups: np.ndarray, n_iterations: int
-    ) -> tuple[list[Part], list[np.ndarray]]:
-        rng, parts = np.random.default_rng(self.random_state or 0), []
+    def _learn(self, training: Training, n_iterations: int) -> tuple[list[Part], list[np.ndarray]]:
+        X, rng, parts = training.values, np.random.default_rng(self.random_state or 0), []
         standardize = [False, True] if self.standardize == "auto" else [bool(self.standardize)]
         scalings = map_scalings(X.min() >= 0) if self._scalings == ["auto"] else self._scalings
-        for outcome in self._encoded(y, groups):
+        for outcome in self._encoded(training.outcome, training.groups):
             model = likeliest(
-                X, outcome, groups, self.mask, scalings, standardize, self.smoothness, rng
+                training, outcome, self.mask, scalings, standardize, self.smoothness, rng
             )
             parts.append(Part(model, self.max_clusters * self.sparsity, n_iterations, rng))
             self.scaling_, scalings = model.scaling, [model.scaling]  # one for all parts
         return parts, self._read_out([part.posterior for part in parts])
 
-    def _describe(self, parts: Sequence[Part], readouts: Sequence[np.ndarray]) -> None:
+    def _describe(
+        self, parts: Sequence[Part], readouts: Sequence[np.ndarray], untested: bool
+    ) -> None:
         paired = list(zip(parts, readouts, strict=True))
         variances = sum(part.posterior.variances(readout) for part, readout in paired)
         diffuse, self.cluster_variance_, posterior = np.asarray(variances)
@@ -180,7 +181,7 @@ class BSL(BaseEstimator):
         clusters = [
             each
             for part, readout in paired
-            for each in part.clusters(readout, len(parts), self._untested)
+            for each in part.clusters(readout, len(parts), untested)
         ]
         self.clusters_ = [*map(asdict, sorted(clusters, key=lambda cluster: -cluster.gain))]
         self.smoothness_ = float(max(part.model.length for part in parts))

@@ -14,9 +14,11 @@ from cogstruct.models.arrays import validate
 from cogstruct.models.bsl.base import BSL, Fits
 from cogstruct.models.bsl.people import directions
 from cogstruct.models.bsl.posterior import Posterior
+from cogstruct.models.calibration import fit_temperature
 from cogstruct.models.classes import balance
 from cogstruct.models.linear.predictor import Linear
-from cogstruct.models.temperature import fit_temperature
+from cogstruct.models.scaling import rescaled
+from cogstruct.models.training import Training
 
 
 class BSLClassifier(ClassifierMixin, BSL):
@@ -30,11 +32,15 @@ class BSLClassifier(ClassifierMixin, BSL):
         """``groups`` names each map's person. Without it, that is judged from the maps."""
         X, y = validate(self, X, y, dtype=[float, np.float32], ensure_min_samples=2)
         check_classification_targets(y)
-        self.classes_, counts = np.unique(y, return_counts=True)
+        return self._fit(self._training(X, y, groups))
+
+    def _fit(self, training: Training) -> Self:
+        self.classes_, counts = np.unique(training.outcome, return_counts=True)
         if len(self.classes_) < 2:
             raise InputError("BSLClassifier needs two classes, but the labels hold 1 class.")
-        self._log_sizes, self.bias_ = np.log(counts) - np.log(counts).mean(), np.zeros(len(counts))
-        return self._fit(X, y, groups)
+        self._log_sizes = np.log(counts) - np.log(counts).mean()
+        self._calibration: tuple[float, np.ndarray] | None = None  # temperature and biases
+        return super()._fit(training)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         """For equally common classes."""
@@ -61,25 +67,34 @@ class BSLClassifier(ClassifierMixin, BSL):
                 np.linalg.solve(scatter / data.dof + 1e-6 * np.eye(len(scatter)), codes.T)
                 for scatter in (posterior.scatter, data.outcome.T @ data.outcome)
             )
-            offsets = np.vecdot(codes, (without - given).T) / (2 * self.spread_)
-            readouts.append((given - given.mean(axis=1, keepdims=True)) / self.spread_)
+            offsets = np.vecdot(codes, (without - given).T) / 2
+            readouts.append(given - given.mean(axis=1, keepdims=True))
             coefs.append(readouts[-1].T @ posterior.weights)
             intercepts.append(offsets - coefs[-1] @ posterior.model.prior.center)
-        self.coef_, self.intercept_ = np.sum(coefs, axis=0), np.sum(intercepts, axis=0)
-        return readouts
+        coef, seen = np.sum(coefs, axis=0), rescaled(posteriors[0].model.maps, self.scaling_)
+        # How far apart it puts the training maps. In noise that varies a hundredfold between fits.
+        self._reach = float((seen @ coef.T).std(axis=0).mean()) or 1.0
+        self.spread_, self.bias_ = 1.0, np.zeros(len(self.classes_))
+        if self._calibration:
+            self.spread_ = self._reach * self._calibration[0]
+            self.bias_ = self._reach * self._calibration[1]
+        self.coef_, self.intercept_ = coef / self.spread_, np.sum(intercepts, axis=0) / self.spread_
+        return [readout / self.spread_ for readout in readouts]
 
     def _calibrate(self, fits: Fits) -> None:
-        scores, members = [], []
-        for fit, X, y in fits:
+        """In units of each fit's reach."""
+        scores, members, people = [], [], []
+        for fit, (X, y, groups) in fits:
             known = fit.classes_[:, None] == self.classes_
-            logs = log_softmax(fit._linear(fit.intercept_).scores(X), axis=1)
+            logs = log_softmax(fit._linear(fit.intercept_).scores(X), axis=1) / fit._reach
             scores.append(np.where(known.any(axis=0), logs @ known, logs.min(axis=1)[:, None]))
             members.append(y[:, None] == self.classes_)
+            people.append(groups)
         logs, member, sizes = np.vstack(scores), np.vstack(members), self._log_sizes
         # How much of the classes' sizes shows in the answers, were all classes equally common.
         usual = np.average(logs, axis=0, weights=balance(member.argmax(axis=1)))
-        self.bias_ = sizes * np.clip(usual @ sizes / (sizes @ sizes + 1e-12), 0, 3)
-        self.spread_ = fit_temperature(logs - self.bias_, member)[0]
+        bias = sizes * np.clip(usual @ sizes / (sizes @ sizes + 1e-12), 0, 3)
+        self._calibration = fit_temperature(logs - bias, member, np.concatenate(people)), bias
 
     def _predictor(self) -> Linear:
         return self._linear(self.intercept_ - self.bias_ / self.spread_)

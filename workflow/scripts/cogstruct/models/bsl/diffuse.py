@@ -12,6 +12,7 @@ from cogstruct.models.bsl.evidence import Spectrum
 from cogstruct.models.bsl.people import Contrasts, rival_contrasts
 from cogstruct.models.bsl.predictor import Covariance
 from cogstruct.models.scaling import rescaled
+from cogstruct.models.training import Training
 from cogstruct.spaces.geometry import Mask
 from cogstruct.spaces.lattice import geometry_of
 
@@ -97,9 +98,8 @@ class Diffuse:
 
 
 def likeliest(
-    maps: np.ndarray,
+    training: Training,
     outcome: np.ndarray,
-    groups: np.ndarray,
     mask: Mask,
     scalings: Sequence[str],
     standardize: Sequence[bool],
@@ -107,9 +107,13 @@ def likeliest(
     rng: np.random.Generator,
 ) -> Diffuse:
     """One choice after another, on a sample of the people where there are many."""
+    maps, groups, removed = training.values, training.groups, training.removed
     lengths = geometry_of(mask, maps.shape[1]).usual_width * np.array(LENGTHS if smooth else [0])
     rows = _sample(groups, outcome, rng)
-    rivals = list(rival_contrasts(groups[rows], outcome[rows]))
+    rivals = [
+        replace(each, removed=None if removed is None else removed[rows])
+        for each in rival_contrasts(groups[rows], outcome[rows])
+    ]
     choices = {
         "contrasts": rivals,
         "scaling": scalings,
@@ -126,7 +130,7 @@ def likeliest(
     if rows.all():
         return best
     chosen = next(i for i, rival in enumerate(rivals) if rival is best.contrasts)
-    contrasts = list(rival_contrasts(groups, outcome))[chosen]
+    contrasts = replace(list(rival_contrasts(groups, outcome))[chosen], removed=removed)
     return replace(best, maps=maps, outcome=outcome, contrasts=contrasts)
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from cogstruct.models.classes import person_means
+from cogstruct.models.folds import MIN_UNITS
+from cogstruct.models.residuals import basis, without
 
 PERSON_VARIANCES = (0.0, 0.5, 3.0)  # in units of a map's own noise
 LEAVING_OUT = 3.0  # the nats that it takes to set one kind of comparison aside
@@ -22,8 +25,22 @@ class Contrasts:
     people: np.ndarray  # of each map, counted from 0
     within: bool
     between: np.ndarray  # a weight per person
+    removed: np.ndarray | None = None  # maps × confounds, along which nothing is compared
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
+        return self._unconfounded(self._weighted(values))
+
+    def _unconfounded(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.removed is None else without(self._directions, rows)
+
+    @cached_property
+    def _directions(self) -> np.ndarray:
+        if self.removed is None:
+            return np.empty((len(self.people), 0))
+        # In a small fold, the confounds must leave something to learn from.
+        return basis(self._weighted(self.removed))[:, : max(self._n_comparisons - 2, 0)]
+
+    def _weighted(self, values: np.ndarray) -> np.ndarray:
         if len(self.between) == len(values):  # a map each, and so equal weights
             return (values - values.mean(axis=0)) * float(self.between[0])
         means = person_means(values, self.people)
@@ -39,12 +56,16 @@ class Contrasts:
 
     @property
     def dof(self) -> int:
+        return self._n_comparisons - self._directions.shape[1]
+
+    @property
+    def _n_comparisons(self) -> int:
         n_maps, n_people = len(self.people), len(self.between)
         return (n_maps - n_people) * self.within + (n_people - 1) * bool(self.between.any())
 
     @property
     def is_whole(self) -> bool:
-        return self.dof == len(self.people) - 1
+        return self._n_comparisons == len(self.people) - 1
 
     def log_rest(self, outcome: np.ndarray) -> float:
         """What makes the rows' evidence that of the whole outcome.
@@ -80,7 +101,18 @@ class Contrasts:
         order = np.empty(len(rows), int)
         order[np.argsort(self.people)] = np.lexsort((rng.random(len(rows)), self.people))
         moved = rng.permutation(means * roots) / roots
-        return rows[order] + (moved - means)[self.people]
+        return self._as_large(rows[order] + (moved - means)[self.people], rows)
+
+    def flipped(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Each person's rows with a random sign; of too few people, each row's."""
+        units = self.people if len(self.between) >= MIN_UNITS else np.arange(len(rows))
+        signs = rng.choice(np.array([-1, 1], rows.dtype), units.max() + 1)
+        return self._as_large(rows * signs[units, None], rows)
+
+    def _as_large(self, shuffled: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """What a shuffle moves into the confounds, or the mean, is lost to it but not to ``rows``."""
+        shuffled = self._unconfounded(shuffled - shuffled.mean(axis=0))
+        return shuffled * (np.linalg.norm(rows) / (np.linalg.norm(shuffled) or 1))
 
     def _rest(self) -> Self:
         between = np.full(len(self.between), float(not self.between.any()))

@@ -11,6 +11,7 @@ from cogstruct.models.arrays import validate
 from cogstruct.models.bsl.base import BSL, Fits
 from cogstruct.models.bsl.posterior import Posterior
 from cogstruct.models.bsl.predictor import GaussianPosterior
+from cogstruct.models.calibration import error_sd
 
 
 class BSLRegressor(RegressorMixin, BSL):
@@ -19,7 +20,7 @@ class BSLRegressor(RegressorMixin, BSL):
     def fit(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """``groups`` names each map's person. Without it, that is judged from the maps."""
         X, y = validate(self, X, y, dtype=[float, np.float32], y_numeric=True, ensure_min_samples=3)
-        return self._fit(X, y.astype(float), groups)
+        return self._fit(self._training(X, y.astype(float), groups))
 
     def predict(
         self, X: np.ndarray, return_std: bool = False
@@ -52,8 +53,12 @@ class BSLRegressor(RegressorMixin, BSL):
         return [np.array([[unit]])]
 
     def _calibrate(self, fits: Fits) -> None:
-        truth, mean, sd = np.hstack([(y, *fit._posterior.estimate(X)) for fit, X, y in fits])
-        self.spread_ = float(np.sqrt(np.mean(((truth - mean) / sd) ** 2))) or 1.0
+        errors, people = [], []
+        for fit, (X, y, groups) in fits:
+            mean, sd = fit._posterior.estimate(X)
+            errors.append((y - mean) / sd)
+            people.append(groups)
+        self.spread_ = error_sd(np.concatenate(errors), np.concatenate(people)) or 1.0
 
     def _predictor(self) -> GaussianPosterior:
         return replace(self._posterior, spread=self.spread_)

@@ -1,6 +1,6 @@
 """A region's gain in evidence, and whether shuffled outcomes reach as much."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,8 @@ from cogstruct.models.bsl.search import Draw, Search, log_sum
 from cogstruct.models.training import Cluster
 
 N_SHUFFLES, ALPHA = 199, 0.05
+
+Shuffle = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 
 
 def tested(
@@ -23,11 +25,14 @@ def tested(
     """Each region comes with the places that count as its own."""
     if not regions:
         return []
-    null = _shuffled_gains(search, float(np.median([draw.ratio for draw in draws])), contrasts)
+    ratio = float(np.median([draw.ratio for draw in draws]))
+    # Permutations allow for skew, and flips for people who differ in their noise. Both must agree.
+    nulls = [_shuffled_gains(search, ratio, way) for way in (contrasts.shuffled, contrasts.flipped)]
     found = []
     for cluster, own in regions:
         gain = _gain(search, draws, own)
-        p_value = min(n_searches * (1 + int(np.sum(null >= gain))) / (1 + len(null)), 1.0)
+        n_higher = max(int(np.sum(null >= gain)) for null in nulls)
+        p_value = min(n_searches * (1 + n_higher) / (1 + N_SHUFFLES), 1.0)
         supported = p_value <= ALPHA and gain > 0 and cluster.is_likely
         found.append(replace(cluster, gain=gain, p_value=p_value, supported=supported))
     return found
@@ -50,7 +55,7 @@ def _gain(search: Search, draws: Sequence[Draw], own: np.ndarray) -> float:
     return float(log_sum(gains - doubts) - log_sum(-doubts))
 
 
-def _shuffled_gains(search: Search, ratio: float, contrasts: Contrasts) -> np.ndarray:
+def _shuffled_gains(search: Search, ratio: float, shuffle: Shuffle) -> np.ndarray:
     """The best region's gain, with the outcome shuffled after the diffuse part is taken out of
     it. The outcome keeps its own skew and outliers, and the maps their rare voxels.
     """
@@ -59,7 +64,7 @@ def _shuffled_gains(search: Search, ratio: float, contrasts: Contrasts) -> np.nd
     white = rotation.T @ (root * search.data.outcome).astype(rotation.dtype)
     novelty, best = places.power(evidence.damping), []
     for batch in np.array_split(np.arange(N_SHUFFLES), 10):
-        shuffled = np.hstack([contrasts.shuffled(white, search.rng) for _ in batch])
+        shuffled = np.hstack([shuffle(white, search.rng) for _ in batch])
         fits = places.responses @ (root * (rotation @ shuffled.astype(rotation.dtype)))
         for fit in np.hsplit(fits, len(batch)):
             gains = _over_strengths(evidence.gains_from(fit, novelty, search.variances))

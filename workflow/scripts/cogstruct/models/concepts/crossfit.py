@@ -4,11 +4,10 @@ A training map lies too near its own class's mean, and would flatter every setti
 probability. Here each map is read by means and noise from other people.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from cogstruct.models.classes import class_means
 from cogstruct.models.concepts.noise import Classes
 from cogstruct.models.concepts.predictor import linear
 from cogstruct.models.concepts.readout import class_weights
@@ -18,19 +17,26 @@ ENOUGH_MAPS = 1500  # once this many are held out, further folds add only time
 
 
 class CrossFit:
-    def __init__(self, values: np.ndarray, codes: np.ndarray, splits: Splits, seed: int) -> None:
+    """``folds`` has the known and the left-out maps of each of the ``splits``."""
+
+    def __init__(
+        self,
+        folds: Iterable[tuple[np.ndarray, np.ndarray]],
+        codes: np.ndarray,
+        splits: Splits,
+        seed: int,
+    ) -> None:
         self.n_classes = codes.max() + 1
-        means, counts = class_means(values, codes), np.bincount(codes)
         self.parts, self.training_rows = [], []
         held_out: list[np.ndarray] = []
-        for train, test in splits:
+        for (train, test), (known, new) in zip(splits, folds, strict=True):
             so_far = codes[np.concatenate(held_out)] if held_out else codes[:0]
-            if len(so_far) >= ENOUGH_MAPS and len(set(so_far)) == len(counts):
+            if len(so_far) >= ENOUGH_MAPS and len(set(so_far)) == self.n_classes:
                 break
-            classes = Classes(values[train], codes[train], self.n_classes, seed)
+            classes = Classes(known, codes[train], self.n_classes, seed)
             absent = ~np.isin(np.arange(self.n_classes), codes[train])
-            classes.means[absent] = means[absent]
-            self.parts.append((classes, values[test]))
+            classes.means[absent] = classes.means[~absent].mean(axis=0)
+            self.parts.append((classes, new))
             self.training_rows.append(train)
             held_out.append(test)
         self.rows = np.concatenate(held_out)

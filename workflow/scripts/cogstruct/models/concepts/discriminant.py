@@ -10,7 +10,7 @@ from cogstruct.models.concepts.crossfit import CrossFit
 from cogstruct.models.concepts.noise import Classes, Scaling
 from cogstruct.models.concepts.predictor import to_norm
 from cogstruct.models.concepts.readout import blend, class_weights
-from cogstruct.models.folds import inner_splits
+from cogstruct.models.training import Training
 from cogstruct.spaces.geometry import Mask
 
 N_FOLDS = 4
@@ -34,27 +34,21 @@ class Discriminant:
     """
 
     def __init__(
-        self,
-        X: np.ndarray,
-        codes: np.ndarray,
-        groups: np.ndarray,
-        norm: float,
-        mask: Mask,
-        seed: int,
+        self, training: Training, codes: np.ndarray, norm: float, mask: Mask, seed: int
     ) -> None:
-        splits = inner_splits(codes, "label", groups, N_FOLDS, seed)
+        X, splits = training.values, training.inner_splits(N_FOLDS, seed)
 
         def tried(norm: float | None, mask: Mask) -> Setting:
-            values = to_norm(X, norm).astype(np.float32)
-            scaling = Scaling(values, codes, mask)
-            cross = CrossFit(scaling(values), codes, splits, seed)
+            scaling = Scaling(_at(X, norm), codes, mask)
+            folds = training.prepared(splits, lambda values: scaling(_at(values, norm)))
+            cross = CrossFit(folds, codes, splits, seed)
             logits, rarities = cross.voxel_logits(RIDGES), cross.rarities()
             losses = [blend([each, rarities], cross.codes).loss for each in logits]
             best = np.argmin(losses)
             return Setting(losses[best], RIDGES[best], norm, scaling, cross, logits[best])
 
         def classes(setting: Setting) -> Classes:
-            values = setting.scaling(to_norm(X, setting.norm).astype(np.float32))
+            values = setting.scaling(_at(X, setting.norm))
             return Classes(values, codes, codes.max() + 1, seed)
 
         best, other = sorted([tried(norm, mask), tried(None, mask)], key=lambda one: one.loss)
@@ -65,8 +59,14 @@ class Discriminant:
         if mask is not None:
             best = min(best, tried(best.norm, None), key=lambda one: one.loss)
         _, self.ridge, self.norm, self.scaling, self.cross, self._logits = best
-        self.values, self.classes = to_norm(X, self.norm).astype(np.float32), classes(best)
-        self._length, self._codes = norm, codes
+        self.values, self.classes = _at(X, self.norm), classes(best)
+        self._length, self._codes, self._training = norm, codes, training
+
+    def values_of(self, rows: np.ndarray) -> np.ndarray:
+        """Some of ``values``, adjusted as if there were no others."""
+        if not self._training.readjust or len(rows) == len(self.values):
+            return self.values[rows]
+        return _at(self._training.subset(rows).values, self.norm)
 
     def classifiers(
         self, mixing: np.ndarray, denoise: Denoise | None
@@ -102,7 +102,7 @@ class Discriminant:
 
         def denoised(classes: Classes, rows: np.ndarray) -> np.ndarray:
             assert denoise
-            means = class_means(self.values[rows], self._codes[rows], np.arange(mixing.shape[1]))
+            means = class_means(self.values_of(rows), self._codes[rows], np.arange(mixing.shape[1]))
             return self.scaling(denoise(mixing @ means))
 
         ways = [raw, denoised] if denoise else [raw]
@@ -110,6 +110,10 @@ class Discriminant:
         best = np.argmin([blend(logits, self.cross.codes).loss for _, logits in found])
         topics = ways[best](self.classes, np.arange(len(self._codes)))
         return *self.classes.projection(topics, self.ridge), *found[best]
+
+
+def _at(values: np.ndarray, norm: float | None) -> np.ndarray:
+    return to_norm(values, norm).astype(np.float32)
 
 
 def on_maps(weights: np.ndarray, scaling: Scaling) -> np.ndarray:

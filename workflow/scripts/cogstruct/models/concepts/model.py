@@ -1,5 +1,6 @@
 """The concept model."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -68,7 +69,6 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
-    _concepts_only = False  # they are read from the whole map, and need no topics
 
     def __init__(
         self,
@@ -114,29 +114,31 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         """
         X, y = validate(self, X, y, dtype=[np.float32, np.float64], ensure_min_samples=4)
         check_classification_targets(y)
+        groups = kindred_maps(X) if groups is None else np.asarray(groups)
+        return self._fit(Training(X, y, "label", groups, ontology=ontology, priors=priors))
+
+    def _fit(self, training: Training) -> Self:
+        X, y, groups = training.values, training.outcome, training.groups
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("ConceptModel needs two classes, but the labels hold 1 class.")
-        groups = kindred_maps(X) if groups is None else np.asarray(groups)
         if groups.shape != y.shape or len(set(groups)) < 2:
             raise InputError("groups needs a person for each map, and two people or more.")
         if self.n_components is not None and self.n_components < 1:
             raise InputError(f"n_components is {self.n_components}. Give 1 or more, or None.")
-        ontology = None if ontology is None else self._by_class(ontology)
+        ontology = None if training.ontology is None else self._by_class(training.ontology)
 
         norm = float(np.sqrt(np.vecdot(X, X)).mean()) or 1.0
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=max(self.n_init, 1))
-        found = Discriminant(X, codes, groups, norm, self.mask, seeds[0])
+        found = Discriminant(training, codes, norm, self.mask, seeds[0])
         targets = ontology if self.concept_target else None
         self.concept_names_ = [] if targets is None else [str(name) for name in targets.columns]
-        concepts = self._fit_concepts(found, codes, targets, priors)
-        if self._concepts_only:
+        concepts = self._fit_concepts(found, codes, targets, training.priors)
+        if training.concepts_only:  # they are read from the whole map, and need no topics
             self._tagger = Tagger(found.norm, *concepts)
             return self
         shaper = Shaper(self.mask, X.shape[1], self.midline)
-        mixing, topics, names = self._find_topics(
-            found.values, codes, groups, ontology, shaper, seeds
-        )
+        mixing, topics, names = self._find_topics(found, codes, groups, ontology, shaper, seeds)
         strengths = Strengths(**self.strengths_)
         denoise = partial(shaper, strengths=strengths) if any(strengths) else None
         filters, topic_weights, voxel_weights = found.classifiers(mixing, denoise)
@@ -174,8 +176,8 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         groups = (
             training.groups if len(set(training.groups)) > 1 else np.arange(len(training.groups))
         )
-        self._concepts_only = training.concepts_only
-        self.fit(training.values, training.outcome, groups, training.ontology, training.priors)
+        self.n_features_in_ = training.values.shape[1]
+        self._fit(replace(training, groups=groups))
         if training.concepts_only:
             return Fit(self._tagger, {}, {})
         return Fit(self.predictor_, {"topics": self.components_}, self.diagnostics())
@@ -227,7 +229,7 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
 
     def _find_topics(
         self,
-        values: np.ndarray,
+        found: Discriminant,
         codes: np.ndarray,
         groups: np.ndarray,
         ontology: pd.DataFrame | None,
@@ -237,11 +239,11 @@ class ConceptModel(ClassifierMixin, OneToOneFeatureMixin, TransformerMixin, Base
         """Each topic as a mixture of the class means, as a denoised map, and by name."""
         concepts = merged(ontology) if ontology is not None and self.named_topics else None
 
-        def factors(rows: np.ndarray | slice) -> Factors:
-            n_classes = len(self.classes_)
-            return Factors(values[rows], codes[rows], groups[rows], n_classes, concepts, seeds[1:])
+        def factors(rows: np.ndarray) -> Factors:
+            values, n_classes = found.values_of(rows), len(self.classes_)
+            return Factors(values, codes[rows], groups[rows], n_classes, concepts, seeds[1:])
 
-        count, whole = self.n_components, factors(slice(None))
+        count, whole = self.n_components, factors(np.arange(len(codes)))
         mixing, names, self.converged_ = whole.mixing(count)
         self.topics_tried_ = count or len(mixing)
         splits = halvings(

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import Bounds, minimize
 
+from cogstruct.models.calibration import soft_targets
 from cogstruct.models.classes import balance, class_means
-from cogstruct.models.temperature import soft_targets
 
 SHRINKAGE = 0.05
 BIAS_PENALTY = 5.0

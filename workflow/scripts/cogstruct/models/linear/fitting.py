@@ -18,7 +18,7 @@ def scaled(
     training: Training, scalings: Sequence[str] = SCALINGS, **axes: Sequence[Any]
 ) -> Iterator[tuple[Scaler, np.ndarray, list[Settings]]]:
     """Each scaling of the training maps, with the settings to try on it."""
-    if training.space.is_sparse:  # lesions gain from their roots, and little from scaled voxels
+    if training.is_sparse:  # lesions gain from their roots, and little from scaled voxels
         scalings = [scaling.replace("maps+voxels", "roots") for scaling in scalings]
     scalings = training.options.get("scalings", scalings)
     for scaling, grid in groupby(training.grid(scaling=scalings, **axes), lambda s: s["scaling"]):

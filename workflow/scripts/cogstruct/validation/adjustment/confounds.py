@@ -5,13 +5,11 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-import scipy
 from pandas.api.types import is_numeric_dtype
 
 from cogstruct.archive import record
 from cogstruct.errors import InputError, some
-
-TINY = 1e-7  # of a direction's variance: below this, it is rounding
+from cogstruct.models.residuals import TINY
 
 
 @record("coding")
@@ -76,7 +74,8 @@ class Coding:
 class Confounds:
     """Their effect on each column's mean, and on the size of what is left of a map.
 
-    A scanner's gain would survive the first, and tell its site to any model that scales maps.
+    A scanner's gain would survive the first, and tell its site to any model that scales maps. So
+    would a lesion's size.
     """
 
     coding: Coding
@@ -101,6 +100,10 @@ class Confounds:
         log_gains = np.linalg.solve(
             weighted @ regressors + 0.1 * np.eye(len(inverse)), weighted @ logs
         )
+        # Lesions differ so much in size that a few of them would show a gain by chance.
+        fitted = regressors @ log_gains
+        chance = np.trace(inverse @ regressors) * np.var(logs - fitted) / max(freedom.mean(), 1e-6)
+        log_gains *= max(1 - chance / (fitted @ fitted + 1e-12), 0)
         return replace(found, log_gains=log_gains, reach=np.abs(regressors @ log_gains).max())
 
     def __call__(self, values: np.ndarray, table: pd.DataFrame) -> np.ndarray:
@@ -108,31 +111,6 @@ class Confounds:
         gains = np.exp((regressors @ self.log_gains).clip(-self.reach, self.reach))
         left = values - self.mean - regressors @ self.slopes
         return self.mean + left / gains[:, None].astype(values.dtype)
-
-
-def basis(columns: np.ndarray) -> np.ndarray:
-    """Orthonormal, for columns whose values are near 1 in size. It leaves out mere rounding."""
-    left, sizes, _ = np.linalg.svd(columns, full_matrices=False)
-    return left[:, sizes**2 > TINY]
-
-
-def without(directions: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """``directions`` are orthonormal."""
-    directions = directions.astype(values.dtype)
-    return values - directions @ (directions.T @ values)
-
-
-def as_if_balanced(values: np.ndarray, labels: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """Residual maps, rotated so that their classes differ as in a sample with no confound.
-
-    Among plain residuals, any part of the maps leans against the rest along the confounds. Inner
-    folds would then score below chance (Snoek et al., 2019), and mislead every choice.
-    """
-    members = labels[:, None] == np.unique(labels)
-    classes = scipy.linalg.orth(members - members.mean(axis=0))
-    free, shares, turn = np.linalg.svd(without(directions, classes), full_matrices=False)
-    shift = (classes @ turn.T - free)[:, shares**2 > TINY].astype(values.dtype)
-    return values + shift @ (free[:, shares**2 > TINY].T.astype(values.dtype) @ values)
 
 
 def _room(cells: pd.Series | pd.DataFrame) -> int:

@@ -9,7 +9,7 @@ import pandas as pd
 from cogstruct.archive import record
 from cogstruct.models.predictor import Predictor
 from cogstruct.validation.adjustment.centring import Centring, centred
-from cogstruct.validation.adjustment.confounds import Confounds, as_if_balanced, basis, without
+from cogstruct.validation.adjustment.confounds import Confounds
 from cogstruct.validation.adjustment.studies import Studies
 from cogstruct.validation.design import About, Design
 from cogstruct.validation.responses import Estimates, Response, respond
@@ -26,7 +26,7 @@ class Adjustment:
 
     @classmethod
     def of(cls, design: Design, rows: np.ndarray, values: np.ndarray, scale: bool) -> Self:
-        """``scale`` is false for lesions, whose size is no scanner's gain."""
+        """``scale`` is whether studies are brought to one size, which lesions are not."""
         about, outcome, found = design.about(rows), design.outcome[rows], cls()
         labels = outcome if design.kind == "label" else None
         if column := design.roles.get("study"):
@@ -36,10 +36,7 @@ class Adjustment:
             by_subject = np.array_equal(design.factors["center"], design.subjects)
             found = replace(found, centring=Centring.of(column, by_subject, about.sets, labels))
         if len((table := found.regressors(about)).columns):
-            found = replace(found, confounds=Confounds.of(found(values, about), table, scale))
-            if labels is None:
-                fitted = outcome - without(found._directions(about), outcome)
-                found = replace(found, unexplained=float(np.var(fitted - found.offsets(about))))
+            found = replace(found, confounds=Confounds.of(found(values, about), table, gains=True))
         return found
 
     def __call__(self, values: np.ndarray, about: About) -> np.ndarray:
@@ -56,17 +53,6 @@ class Adjustment:
             return values
         own = Confounds.of(values, table := self.regressors(about), gains=False)
         return replace(self.confounds, mean=own.mean, slopes=own.slopes)(values, table)
-
-    def for_learning(
-        self, values: np.ndarray, outcome: np.ndarray, about: About, is_target: bool
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The adjusted training maps and their outcome, with nothing of the confounds to learn."""
-        if not self.confounds:
-            return values, outcome
-        values = without(directions := self._directions(about), values)
-        if is_target:
-            return values, without(directions, outcome)
-        return as_if_balanced(values, outcome, directions), outcome
 
     def respond(
         self, predictor: Predictor, values: np.ndarray, classes: np.ndarray | None, about: About
@@ -88,7 +74,3 @@ class Adjustment:
         if not self.studies:
             return about.confounds
         return about.confounds.assign(**{self.studies.column: about.studies})
-
-    def _directions(self, about: About) -> np.ndarray:
-        assert self.confounds
-        return basis(self.confounds.coding(self.regressors(about)))

@@ -13,6 +13,7 @@ atlas: null # an image of numbered regions, to name peaks and to paint the parce
 atlas_labels: null # a table of its index and name; by default the .tsv beside it
 label: null # the column of classes, if not "label"
 target: null # the column of numbers, if not "target"
+positive: null # of two classes, the one that sensitivity speaks of; by default the one not named like a control
 subject: null # the column of subjects, if not "subject"; none if each map is a new person
 stat: null # in a BIDS folder with several: z, t or effect
 space: null # in a BIDS folder with several: the space to take

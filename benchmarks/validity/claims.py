@@ -147,8 +147,8 @@ def _of_maps(
 ) -> Claims:
     if MODELS[model].regions:
         tuning, learner = Tuning(study.design, study.stack, ALL, search), Learner.named(model)
-        clusters = learner.fit(tuning.training, Trial()).clusters
-        supported = any(c.supported for c in held_to_design(clusters, tuning, learner, Trial()))
+        fit = learner.fit(tuning.training, Trial())
+        supported = any(c.supported for c in held_to_design(fit, tuning, learner, Trial()))
         yield "cluster found" if recipe.effect else "supported cluster", supported
     if MODELS[model].own_counts and not recipe.is_predictable:
         _, maps, _ = refit(model, study.design, study.stack, search, Trial(), Standard(False))

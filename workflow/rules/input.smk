@@ -82,6 +82,7 @@ rule folds:
         mem_mb=memory(0),
         runtime=minutes(0),
     params:
+        settings("positive"),
         protocol=CONFIG.protocol,
         folds=CONFIG.folds,
         seed=CONFIG.seed,

@@ -80,12 +80,13 @@ rule brain_maps:
         design=out("work/design.npz"),
         stacks=out("work/stacks"),
         refits=each("work/refits/{model}.npz", model=PLAN.models),
+        tests=out("tables/permutation.tsv"),
         unfitted=out("work/unfitted_maps.npz"),
         ontology=only_if(PLAN.has_ontology, out("work/ontology.npz")),
     output:
         **tables("maps"),
         **only_if(PLAN.having("regions"), tables("clusters")),
-        **only_if(PLAN.having("topics"), tables("proportions", "loadings")),
+        **only_if(PLAN.having("topics"), tables("proportions", "loadings", "map_loadings")),
         peaks=shown(out("tables/peaks.tsv"), "peaks", "Topics and maps"),
         folder=directory(out("maps")),
     log:

@@ -6,5 +6,6 @@ from cogstruct.validation.protocol import PROTOCOLS
 
 with step() as job:
     design, protocol = Design.of(archive.load(job.input.study)), PROTOCOLS[job.params.protocol]
+    design = design.with_positive(job.params[0]["positive"])
     design = checked(protocol.with_folds(design, job.params.folds, job.params.seed))
     archive.save(job.output[0], design)

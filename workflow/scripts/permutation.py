@@ -10,9 +10,8 @@ from cogstruct.tables import write_table
 with step() as job:
     design, stacks = archive.load(job.input.design), read_stacks(job.input.stacks)
     fine = read_detail(job.input.stacks)
-    tests, significant = weigh_evidence(design, stacks, fine=fine, **job.params[0])
+    tests, found = weigh_evidence(design, stacks, fine=fine, **job.params[0])
     write_table(job.output.table, tests)
-    found = [significant]
     if design.kind == "label":
         found.append(
             difference_maps(Detail(fixed_view(design, stacks), fine), job.params[0]["seed"])

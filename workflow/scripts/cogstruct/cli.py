@@ -11,8 +11,8 @@ from cogstruct.errors import InputError
 from cogstruct.run.job import plain_errors, tell
 from cogstruct.run.words import PROGRESS_BAR, for_snakemake, is_setting, wants_detail
 
-INPUT_KEYS = """label target subject columns ontology mask mesh atlas atlas_labels stat space
-    contrast only confounds split family center across study test folds zeros"""
+INPUT_KEYS = """label target positive subject columns ontology mask mesh atlas atlas_labels stat
+    space contrast only confounds split family center across study test folds zeros"""
 RUN_HELP = """\
 usage: cogstruct run maps=TABLE [KEY=VALUE ...] [--cores N]
 
@@ -21,6 +21,7 @@ Finds the concepts and regions in a study, and writes results/NAME/report.html.
   maps=TABLE      a row per map, with the columns image, subject, and label (a
                   class) or target (a number); or a BIDS derivatives folder
   label=COLUMN    the column to predict, if it has another name; or target=
+  positive=CLASS  of two classes, the one that sensitivity speaks of
   confounds=A,B   columns to control for
   ontology=FILE   the concepts that each label involves
   mask=FILE       where to look; by default the whole brain

@@ -60,6 +60,7 @@ class Config(WithParts):
     atlas_labels: File = None
     label: Text = None
     target: Text = None
+    positive: Text = None
     subject: Text = None
     stat: Text = None
     space: Text = None

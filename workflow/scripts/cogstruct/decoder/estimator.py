@@ -73,6 +73,7 @@ class Decoder(BaseEstimator):
         family: str | None = None,
         center: str | None = None,
         study: str | None = None,
+        positive: Any = None,
         atlas: Any = None,
         atlas_labels: str | None = None,
         voxel_size: float | None = None,
@@ -96,6 +97,7 @@ class Decoder(BaseEstimator):
         self.family = family
         self.center = center
         self.study = study
+        self.positive = positive
         self.atlas = atlas
         self.atlas_labels = atlas_labels
         self.voxel_size = voxel_size
@@ -126,6 +128,7 @@ class Decoder(BaseEstimator):
         self.trained_ = Trained(
             *(view.space, standard, view.units, novelty, fit.predictor, choice.spread, maps),
             adjustment=view.adjustment,
+            positive=view.design.positive,
         )
         counts = {"n_topics": choice.n_topics} if choice.n_topics else {}
         self.choice_, self.diagnostics_ = counts | choice.settings, fit.diagnostics
@@ -169,6 +172,15 @@ class Decoder(BaseEstimator):
     def predict_proba(self, X: Any, groups: Any = None) -> np.ndarray:
         """Maps × ``classes_``. Those of named models are for equally common classes."""
         return self._trusted(X, groups)[[f"p_{name}" for name in self.classes_]].to_numpy()
+
+    def loadings(self, X: Any, groups: Any = None) -> pd.DataFrame:
+        """Maps × ``topic_names_``. The concept model's are signed; the others' are proportions."""
+        if not (names := self.topic_names_):
+            raise InputError("This model has no topics. Fit a topic model, such as concept.")
+        prefix = "loading" if self._trained.predictor.has_signed_loadings else "topic"
+        table = self._trusted(X, groups).set_index("image")
+        columns = [f"{prefix}_{name.removeprefix('topic ')}" for name in names]
+        return table[columns].set_axis(names, axis=1)
 
     def score(self, X: Any, y: Any, groups: Any = None) -> float:
         """Accuracy, or R² for a target."""

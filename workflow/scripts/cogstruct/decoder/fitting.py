@@ -42,7 +42,14 @@ class Tuned(NamedTuple):
 
 
 def tuned(
-    X: Any, y: Any, groups: Any, model: Any, outcome: str | None, options: Any, **keys: Any
+    X: Any,
+    y: Any,
+    groups: Any,
+    model: Any,
+    outcome: str | None,
+    options: Any,
+    positive: Any,
+    **keys: Any,
 ) -> Tuned:
     given = {key: keys.pop(key) for key in SOURCE_KEYS}
     settings, name = Settings.parse(keys, "parameter"), model if isinstance(model, str) else None
@@ -51,7 +58,7 @@ def tuned(
     source = source_of(
         X, y, groups, kind, zeros=settings.zeros, folds=settings.inner_folds, **given
     )
-    design = checked(Design.of(study := audit(source)))
+    design = checked(Design.of(study := audit(source)).with_positive(positive))
     for why, count in study.left_out.items():
         warnings.warn(f"Left out {count} maps {why}.", stacklevel=3)
     if kind == "label":

@@ -29,6 +29,7 @@ class Trained:
     spread: float | None  # temperature or error SD; None if the predictor gives its own
     maps: dict[str, np.ndarray]  # by kind, as maps × columns
     adjustment: Adjustment = field(default_factory=Adjustment)
+    positive: str | None = None  # of two classes, if the user named one
 
     def decode(self, maps: Any, dof: float | None = None, groups: Any = None) -> pd.DataFrame:
         rows = read_rows_like(maps, self.space, self.standard, dof, self.asked())
@@ -67,10 +68,13 @@ class Trained:
         response = self.adjustment.respond(predictor, values, predictor.classes, about)
         response = response.at_spread(self.spread)
         columns = {"predicted": response.predicted} | response.columns()
-        if names := predictor.topic_names:
-            topics = (f"topic_{name.removeprefix('topic ')}" for name in names)
-            columns.update(zip(topics, predictor.proportions(values).T, strict=True))
+        if topics := [name.removeprefix("topic ") for name in predictor.topic_names]:
+            shares = (f"topic_{topic}" for topic in topics)
+            columns.update(zip(shares, predictor.proportions(values).T, strict=True))
         if names := predictor.concept_names:
             concepts = (f"concept_{name}" for name in names)
             columns.update(zip(concepts, predictor.concepts(values).T, strict=True))
+        if predictor.has_signed_loadings:
+            loadings = (f"loading_{topic}" for topic in topics)
+            columns.update(zip(loadings, predictor.loadings(values).T, strict=True))
         return {name: column.item() for name, column in columns.items()}

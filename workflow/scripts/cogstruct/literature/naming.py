@@ -20,6 +20,8 @@ from cogstruct.literature.space import WIDE, AtlasSpace
 from cogstruct.spaces.volume.image import voxel_ml
 
 NOTHING = "resembles nothing"
+NEGATIVE = "mostly negative"
+WHOLE = 2 / 3  # the share of a map's sum of squares from which one sign speaks for the map
 ALPHA = 0.02
 SEED = 0  # of the noise that a map is held against, so that a map has one answer
 
@@ -93,6 +95,11 @@ def leading_concepts(rows: Iterable[Row], top: int) -> Iterator[pd.DataFrame]:
         )
 
 
+def positive_share(values: np.ndarray) -> float:
+    """Of the map's sum of squares. Names are read from its positive side."""
+    return float(np.nansum(values.clip(0) ** 2) / (np.nansum(values**2) or np.nan))
+
+
 def _scores(row: Row, loadings: np.ndarray | None = None) -> np.ndarray:
     return _likeness(np.isfinite(row.values).tobytes()).scores(row.values[None], loadings)[0]
 
@@ -103,7 +110,8 @@ def _flags(row: Row) -> str:
     if covered.sum() * voxel_ml(shipped().affine) < WIDE:
         return "; ".join(["little coverage", *row.flags])
     p_value = _likeness(covered.tobytes()).p_value(row.values, SEED)
-    return "; ".join([NOTHING] * (p_value > ALPHA) + row.flags)
+    is_negative = positive_share(row.values) < 1 - WHOLE and "no positive value" not in row.flags
+    return "; ".join([NEGATIVE] * is_negative + [NOTHING] * (p_value > ALPHA) + row.flags)
 
 
 @lru_cache(maxsize=2)

@@ -26,11 +26,13 @@ def fit_temperature(scores: np.ndarray, members: np.ndarray, groups: np.ndarray)
     return float(unit * np.exp(best.x)) / trust_in(scores, members, groups)
 
 
-def trust_in(scores: np.ndarray, members: np.ndarray, groups: np.ndarray) -> float:
+def trust_in(
+    scores: np.ndarray, members: np.ndarray, groups: np.ndarray, luck: float = LUCK
+) -> float:
     """James and Stein's factor, from the true class's lead in independent ``groups`` of maps."""
     leads = (scores - scores.mean(axis=1, keepdims=True))[members] * balance(members.argmax(axis=1))
     z = leads.mean() / (standard_error(leads, groups) or 1e-30)
-    return max(1 - LUCK / z**2, LEAST_TRUST) if z > 1 else LEAST_TRUST
+    return max(1 - luck / z**2, LEAST_TRUST) if z > 1 else LEAST_TRUST
 
 
 def error_sd(errors: np.ndarray, groups: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """What is left of a fit when all but prediction is taken away."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,6 +16,7 @@ class Predictor:
     classes: np.ndarray | None  # None for a target
     topic_names: Sequence[str] = ()
     concept_names: Sequence[str] = ()
+    has_signed_loadings: ClassVar[bool] = False  # else they are its proportions
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """Maps × classes, also for two classes. A calibrated model gives log probabilities."""

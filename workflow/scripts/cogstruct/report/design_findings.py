@@ -17,7 +17,6 @@ from cogstruct.report.phrases import (
 from cogstruct.report.results import Results
 from cogstruct.report.titles import METRIC_TITLES, plural
 from cogstruct.stats.associations import in_words
-from cogstruct.stats.metrics import positive_class
 
 NAMED = 6  # folds, studies or transfers in a sentence; the tables have all
 HARD = 0.9  # a pair's accuracy, below which it is named
@@ -91,12 +90,12 @@ def of_scores(results: Results) -> Iterator[str]:
         return span(found.loc[results.fair(metric)], metric)
 
     if "sensitivity" in found.index:
-        positive = positive_class(results.tables["inputs"]["label"].unique())
+        hint = "" if results.design["positive"] else " (positive= chooses it)"
         choice = "forced_choice" in found.index
         name = lower_word(METRIC_TITLES[results.fair("auc")])
         yield (
-            f"For {in_prose(model)}, the {name} is {of('auc')}. With {positive} as positive, "
-            f"sensitivity is {of('sensitivity')} and specificity {of('specificity')}."
+            f"For {in_prose(model)}, the {name} is {of('auc')}. With {results.positive} as positive"
+            f"{hint}, sensitivity is {of('sensitivity')} and specificity {of('specificity')}."
         ) + (f" Forced choice within a person is {of('forced_choice')}." if choice else "")
     elif results.classifies:
         yield _pairs(results)

@@ -39,6 +39,11 @@ def design_methods(results: Results) -> Iterator[str]:
         yield f"For scoring, truth and predictions were centred within each {roles['split']}."
     elif results.metric == "balanced_accuracy":
         yield "Classes differed in size, and counted equally in training, tuning and scoring."
+    if results.metric.startswith("matched") and "split" in design["settings"]:
+        yield (
+            f"Differences in {results.outcome} between {plural(roles['split'])} were regressed out "
+            "of the training maps."
+        )
     if column := roles.get("study"):
         scale = "" if results.resampled and results.run["zeros"] == "value" else "scale and "
         yield (
@@ -75,6 +80,7 @@ def _confounds(results: Results) -> Iterator[str]:
     ]
     yield (
         f"We controlled for {listed(terms)} by a regression that was fitted to training maps only"
-        " (Snoek et al., 2019). Permutation tests and significant voxels were conditional on the"
-        " confounds, which also predicted the outcome alone on the same folds."
+        " (Snoek et al., 2019), and again within every inner fold and half. Permutation tests and"
+        " significant voxels were conditional on the confounds, which also"
+        " predicted the outcome alone on the same folds."
     )

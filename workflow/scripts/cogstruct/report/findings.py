@@ -10,24 +10,31 @@ from cogstruct.report import design_findings
 from cogstruct.report.phrases import capital, compared, in_prose, listed, named, number, score
 from cogstruct.report.results import Results
 from cogstruct.report.titles import title
+from cogstruct.stats import permutation
 from cogstruct.stats.metrics import BY_TOPICS
 from cogstruct.stats.permutation import ALPHA
 
 
 def has_signal(results: Results) -> bool:
-    return bool(results.tables["permutation"]["p_value"].min() <= ALPHA)
+    return permutation.has_signal(results.tables["permutation"])
 
 
 def opening(results: Results) -> list[str]:
     """How well the outcome is predicted, and against what."""
     best = results.best()
     tests = results.tables["permutation"].sort_values("p_value").to_dict("records")
-    verdicts = [_verdict(results, test, best["low"] > best["chance"]) for test in tests]
+    verdicts = [
+        _verdict(results, test, best["low"] > best["chance"])
+        for test in tests
+        if test["least_p"] <= ALPHA
+    ]
     lead = " ".join([_best(results, best), *design_findings.qualifications(results)])
+    limits = results.design["limits"]
     if has_signal(results):
-        first = [lead, *verdicts, *_despite(best)]
+        first = [lead, *verdicts, *_despite(best), *limits]
     else:
-        first = [" ".join([*verdicts, _advice(best)]), lead]
+        advice = _advice(best) if verdicts else "So this run claims nothing."
+        first = [" ".join([*verdicts, *limits, advice]), lead]
     return [*first, *_others(results, best), *_volume(results, best)]
 
 
@@ -49,20 +56,21 @@ def _best(results: Results, best: Any) -> str:
     maps = results.scored_on
     rank = f"The best of {len(results.models)} models, {in_prose(best['model'])},"
     subject = rank if len(results.models) > 1 else capital(in_prose(best["model"]))
-    chance = f"; chance is {best['chance']:.1%}" if results.classifies else ""
+    has_chance = results.classifies or best["chance"] < 0
+    chance = f"; chance is {number(best['chance'], results.metric)}" if has_chance else ""
     return f"{subject} reached {score(best)} on {maps}{chance}.{_against_baseline(results, best)}"
 
 
 def _verdict(results: Results, test: Any, models_predict: bool) -> str:
     """A p-value belongs to the test's own decoder, so that decoder's score stands beside it."""
     value, null = (number(test[key], test["metric"]) for key in ("value", "null_mean"))
-    forms = {"correlation": "r = {}", "partial_correlation": "a partial r of {}"}
-    reached = forms.get(test["metric"], "{} balanced accuracy").format(value)
+    reached = f"r = {value}" if test["metric"] == "correlation" else f"a partial r of {value}"
     between = test["effect"] == "between"
     cases = results.people if between else f"each {results.person}'s maps with each other"
     evidence = (
-        f"comparing {cases}, a decoder fixed in advance reached {reached}, against {null} under"
-        f" permutation (p = {test['p_value']:.2g}, {test['n_permutations']} permutations)."
+        f"comparing {cases}, a decoder fixed in advance reached {reached} between prediction and"
+        f" truth, against {null} under permutation (p = {test['p_value']:.2g},"
+        f" {test['n_permutations']} permutations)."
     )
     fixed = [name for name in results.fixed if name != results.person]
     given = f", with {listed(fixed)} held fixed" if fixed else ""
@@ -112,11 +120,14 @@ def _others(results: Results, best: Any) -> Iterator[str]:
 def _topics(results: Results) -> Iterator[str]:
     if model := results.featured():
         topics = results.rows("maps", model=model, kind="topics")
-        yield (
-            f"Topics that come back in two disjoint halves of the {results.groups}: "
-            f"{int(topics['reliable'].sum())} of the {len(topics)} "
-            f"that {in_prose(model)} shows."
-        )
+        if has_signal(results):
+            yield (
+                f"Topics that come back in two disjoint halves of the {results.groups}: "
+                f"{int(topics['reliable'].sum())} of the {results.topics_tried(model)} "
+                f"that {in_prose(model)} tried."
+            )
+        else:
+            yield "No topic counts as reliable: with no effect, any may be what all maps share."
     for model in filter(results.has_remainder, results.topic_models):
         whole, alone = (results.headline(m + results.metric).loc[model] for m in ("", BY_TOPICS))
         if whole["low"] <= whole["chance"]:  # there is nothing for the topics to carry
@@ -156,7 +167,8 @@ def _regions(results: Results) -> Iterator[str]:
         yield "None of BSL's clusters is supported, so take them as leads, not as regions."
     else:
         yield (
-            f"Supported, by a rule that shuffled outcomes pass in at most 5% of runs: "
+            f"Supported{' beyond lesion volume' * results.has_lesions}, by a rule that shuffled "
+            "outcomes pass in at most 5% of runs: "
             f"{len(supported)} of BSL's {len(clusters)} clusters. Of those, "
             f"{(supported['stability'] >= 0.5).sum()} came back in at least half of the fits to "
             f"half of the {results.groups}."

@@ -123,7 +123,9 @@ def _models(results: Results) -> Iterator[str]:
         yield (
             "BSL's clusters were drawn by Gibbs sampling. One counted as supported if it was more"
             " likely than not, and its gain in evidence exceeded both the cost of the search and"
-            f" the best gain in 95% of {N_SHUFFLES} shuffles of the outcome."
+            f" the best gain in 95% of {N_SHUFFLES} permutations and as many sign flips of the"
+            " outcome. Where the size of the maps went with the outcome, a second fit to unscaled"
+            f" maps{', beyond lesion volume,' * results.has_lesions} had to support it too."
         )
     if "volume_alone" in results.tables["scores"]:
         yield "Lesion volume, its root and its log predicted the outcome on the same folds."
@@ -166,6 +168,26 @@ def _made(results: Results, kinds: Sequence[str]) -> str:
     return listed(plural(kind) for kind in kinds if len(results.rows("maps", kind=kind)))
 
 
+def _voxel_test(results: Results) -> Iterator[str]:
+    tests, n_pairs = results.tables["permutation"], 0
+    if not tests["tested_voxels"].any():
+        return
+    if results.n_classes > 2:
+        n_pairs = len(results.rows("maps", model="pairs", kind="significant"))
+    family = f" each class against the others, and {n_pairs} pairs of classes," * bool(n_pairs)
+    yield (
+        f"A {results.finest} was significant if it passed two family-wise thresholds of p = .05."
+        f" They were set by the largest statistic over the mask{',' * bool(family)}{family} in each"
+        f" of {results.config.permutations} permutations (Nichols and Holmes, 2002), and in as many"
+        " sign flips, which allow for unequal variance. All other maps are descriptive."
+    )
+    if results.has_lesions:
+        yield (
+            "That test held lesion volume fixed, and took only places where at least"
+            f" {tests['fewest_lesions'].max()} people had a lesion."
+        )
+
+
 def _statistics(results: Results) -> Iterator[str]:
     test = results.tables["permutation"].iloc[0]
     size = f" at {test['voxel_size']:g} mm" if results.resampled else ""
@@ -180,9 +202,12 @@ def _statistics(results: Results) -> Iterator[str]:
         f"Intervals come from a jackknife over {results.groups}, widened for the training maps that"
         " folds share (Nadeau and Bengio, 2003). To test against chance, a ridge decoder fixed in"
         f" advance{size} was refitted under {test['n_permutations']} permutations"
-        f" {' and as many '.join(tested)}. The largest correlation in each permutation set a"
-        f" family-wise threshold (Nichols and Holmes, 2002); all other maps are descriptive."
-        f"{shared} Reliability is the correlation between fits to two disjoint halves of the"
+        f" {' and as many '.join(tested)}, and under as many sign flips; the larger p-value is"
+        f" given.{shared}"
+    )
+    yield from _voxel_test(results)
+    yield (
+        "Reliability is the correlation between fits to two disjoint halves of the"
         f" {results.groups}, averaged over {N_HALVINGS} splits."
     )
     if results.detail_size:

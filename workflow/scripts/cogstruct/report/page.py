@@ -13,6 +13,7 @@ from PIL import Image
 from cogstruct.models.registry import MODELS
 from cogstruct.report import phrases, story
 from cogstruct.report.brains import support_panels
+from cogstruct.report.comparisons import comparison
 from cogstruct.report.design_findings import uncontrolled
 from cogstruct.report.findings import findings, has_signal, opening
 from cogstruct.report.methods import methods
@@ -24,7 +25,17 @@ from cogstruct.report.titles import METRIC_TITLES, title
 from cogstruct.report.viewer import viewer_data
 
 FOLDED = 8  # maps of a kind that is not featured
-PHRASES = ("number", "gap", "site", "place", "decimal", "figures", "counted", "reliability")
+PHRASES = (
+    "number",
+    "gap",
+    "site",
+    "place",
+    "decimal",
+    "figures",
+    "counted",
+    "reliability",
+    "standing",
+)
 
 
 def render(results: Results, figures: Path) -> str:
@@ -39,6 +50,7 @@ def render(results: Results, figures: Path) -> str:
         "prose": phrases.in_prose,
         "metric": METRIC_TITLES.get,
         "map_name": partial(phrases.map_name, results),
+        "comparison": partial(comparison, results),
         "records": lambda table: table.to_dict("records"),
     }
     viewer = viewer_data(results) if results.paints else None

@@ -11,6 +11,7 @@ from cogstruct.report.maps import Drawn, OnCortex, anatomy, in_voxels, read_maps
 from cogstruct.report.phrases import decimal, map_name
 from cogstruct.report.results import Results
 from cogstruct.report.slices import cuts_for, slice_picture
+from cogstruct.stats.brain_maps import TESTED
 
 FLOOR = 0.25  # of its colour bar, from which a descriptive map is coloured
 
@@ -29,7 +30,7 @@ class Panel(NamedTuple):
 
 
 def floor_of(kind: str) -> float:
-    return 0 if kind == "significant" else FLOOR
+    return 0 if kind in TESTED else FLOOR
 
 
 def colour_limit(values: np.ndarray, floor: float) -> float:

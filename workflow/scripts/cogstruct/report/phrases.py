@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from cogstruct.literature.naming import WHOLE
 from cogstruct.models.registry import MODELS
+from cogstruct.models.reliability import RELIABLE
 from cogstruct.report.results import Results
 from cogstruct.report.titles import METRIC_TITLES, plural, title
 from cogstruct.stats.metrics import BY_TOPICS
@@ -94,13 +96,19 @@ def reliability(row: Mapping[str, Any]) -> str:
     if row["reliability"] != row["reliability"]:
         return ""
     r = f"{row['reliability']:.2f}".replace("-", "−")
-    return f" (r = {r}{'' if row['reliable'] else ', unreliable'})"
+    return f" (r = {r}{'' if row['reliable'] else ', ' + standing(row)})"
+
+
+def standing(row: Mapping[str, Any]) -> str:
+    if row["reliable"]:
+        return "reliable"
+    return "unreliable" if row["reliability"] < RELIABLE else "no effect was found"
 
 
 def map_name(results: Results, row: Mapping[str, Any], mirrored: bool = True) -> str:
     """A numbered topic takes its one or two leading classes, and the literature's suggestion."""
     name, model, kind, volume = (row[key] for key in ("name", "model", "kind", "volume"))
-    if mirrored and results.is_mirrored(kind):
+    if mirrored and results.is_mirrored(model, kind):
         other = results.rows("maps", model=model, kind=kind, volume=volume ^ 1)["name"].item()
         is_spread = kind in ("weight_sd", "prior_variance")
         return "Both classes" if is_spread else f"{name} (warm) against {other} (cool)"
@@ -110,7 +118,8 @@ def map_name(results: Results, row: Mapping[str, Any], mirrored: bool = True) ->
     loadings = loadings.set_index("name")["loading"]
     # A topic that most tasks subtract belongs to none of them.
     leading = loadings[loadings >= max(0.8 * loadings.max(), -loadings.min() / 2)].nlargest(2)
-    likely = (each for each in results.suggestions(model, volume)[:1] if not each["flags"])
-    parts = [f"like {each['concept']}" for each in likely]
-    parts += [f"in {listed(leading.index)}"] if len(leading) else []
-    return f"{name}: {', '.join(parts)}".removesuffix(": ")
+    words = f"{name}: in {listed(leading.index)}" if len(leading) else name
+    for first in results.suggestions(model, volume)[:1]:
+        if not first["flags"] and first["positive_share"] >= WHOLE:
+            return f"{words} (suggested name: {first['concept']})"
+    return words

@@ -15,12 +15,13 @@ from cogstruct.config.workflow import Config
 from cogstruct.models.registry import MODELS
 from cogstruct.report.style import is_legible
 from cogstruct.report.titles import KIND_TITLES, METRIC_TITLES, plural, title
+from cogstruct.stats.brain_maps import TESTED
 from cogstruct.stats.metrics import BY_TOPICS, MATCHED, positive_class
 from cogstruct.stats.pairs import pair_name
 from cogstruct.tables import read_table
 from cogstruct.validation.protocol import PROTOCOLS
 
-SUMS = ("topics", "patterns", "difference", "significant")  # at the input's resolution
+SUMS = ("topics", "patterns", "difference", *TESTED)  # at the input's resolution
 SUGGESTED = 4
 SHOWN_PAIRS = 6
 NAMES = ("label", "truth", "predicted", "name", "first", "second")
@@ -50,9 +51,11 @@ class Results:
         self.coordinates = "approximate " * bool(self.mesh) + "MNI mm" if self.in_mni else "mm"
         self.finest = "location" if self.mesh and self.detail_size else self.unit
         self.classifies = self.run["outcome"] == "label"
-        classes = sorted(set(self.tables["inputs"].get("label", ())))
+        self.classes = classes = sorted(set(self.tables["inputs"].get("label", ())))
         self.n_classes, self.has_support = len(classes), self.resampled and not classes
-        self._positive = classes.index(positive_class(classes)) if len(classes) == 2 else 0
+        self.has_lesions = "fewest_lesions" in self.tables["permutation"]
+        self.positive = positive_class(classes or [""], self.run["design"]["positive"])
+        self._positive = classes.index(self.positive) if len(classes) == 2 else 0
 
         column = self.run["column"]
         self.outcome = f"the {column}" if column.lower() in ("label", "target") else column
@@ -74,7 +77,7 @@ class Results:
         self.person = self.roles["split"] if self.has_few_people else "person"
         self.people = plural(self.person) if self.has_few_people else "people"
         self.metric_name = METRIC_TITLES[self.metric].lower().replace("r²", "R²")
-        drawn = self.tables["maps"].query("kind != 'difference'")["name"]
+        drawn = self.tables["maps"].query("model != 'pairs'")["name"]
         names = {column, *self.tables["inputs"].get("label", ()), *drawn}
         illegible = sorted(name for name in names if not is_legible(name))
         self.key = {name: f"#{number}" for number, name in enumerate(illegible, 1)}
@@ -107,19 +110,33 @@ class Results:
         """For the best model, the hardest first."""
         return self.rows("pairs", model=self.best()["model"]).sort_values("accuracy", kind="stable")
 
-    def is_mirrored(self, kind: str) -> bool:
+    @cached_property
+    def pairs(self) -> dict[str, tuple[str, str]]:
+        """Their classes, by the name of their maps. The hardest to tell apart come first."""
+        rows = self.hardest_pairs()
+        return dict(zip(_names(rows), zip(rows["first"], rows["second"], strict=True), strict=True))
+
+    def is_mirrored(self, model: str, kind: str) -> bool:
         """One class's map says all that the other's does."""
-        return self.n_classes == 2 and kind not in ("topics", "difference")
+        return self.n_classes == 2 and kind != "topics" and model != "pairs"
 
     def shown(self, model: str, kind: str) -> pd.DataFrame:
-        """The rows of maps.tsv to draw: all, but one of two classes, and a few differences."""
+        """The rows of maps.tsv to draw: all, but one of two classes, and a few pairs."""
         rows = self.rows("maps", model=model, kind=kind)
-        if self.is_mirrored(kind):
+        if self.is_mirrored(model, kind):
             return rows[rows["volume"] % 2 == self._positive]
-        if kind != "difference":
-            return rows
+        return self.by_hardness(rows).head(SHOWN_PAIRS) if model == "pairs" else rows
+
+    def by_hardness(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Of rows that are named after pairs."""
         order = {name: rank for rank, name in enumerate(_names(self.hardest_pairs()))}
-        return rows.sort_values("name", key=lambda names: names.map(order)).head(SHOWN_PAIRS)
+        return rows.sort_values("name", key=lambda names: names.map(order), kind="stable")
+
+    def topics_tried(self, model: str) -> int:
+        """In its fit to all maps. The concept model shows only those that replicated."""
+        shown = len(self.rows("maps", model=model, kind="topics"))
+        tried = self.rows("fits", model=model, fold="all").get("topics_tried", pd.Series()).dropna()
+        return int(tried.item()) if len(tried) else shown
 
     def with_numbers(self) -> "Results":
         """For figures: each name that their font cannot draw gives way to its number in ``key``."""
@@ -171,7 +188,7 @@ class Results:
             self.rows("peaks", model=row["model"], kind=row["kind"], volume=volume)
             for volume in (row["volume"], row["volume"] ^ 1)
         )
-        if not self.is_mirrored(row["kind"]) or (own["peak"] < 0).any():
+        if not self.is_mirrored(row["model"], row["kind"]) or (own["peak"] < 0).any():
             return own
         both = pd.concat([own, other.assign(peak=-other["peak"])])
         return both.sort_values("peak", key=abs, ascending=False, kind="stable")
@@ -215,8 +232,12 @@ class Results:
         return KIND_TITLES.get(kind, kind.replace("_", " ")).format(unit=self.unit)
 
     def heading(self, model: str, kind: str) -> str:
-        if kind == "significant":
-            return f"Correlation with {self.outcome} (family-wise p ≤ 0.05)"
+        if kind in TESTED:
+            what = "Pairs of classes" if model == "pairs" else f"Correlation with {self.outcome}"
+            if model != "pairs" and self.n_classes > 2:
+                what = "Each class against the others taken together"
+            beyond = ", beyond lesion volume" * (self.has_lesions and kind == "significant")
+            return f"{what}{beyond} ({TESTED[kind]})"
         what = self.kind_title(kind)
         return f"{title(what) if model == 'pairs' else f'{title(model)}: {what}'} (descriptive)"
 
@@ -232,10 +253,16 @@ class Results:
         """Those to draw, or every one. The featured come first, and the long lists last."""
         pairs = self.tables["maps"][["model", "kind"]].drop_duplicates().itertuples(index=False)
         found = [(m, k) for m, k in pairs if every or k != "weights" or self.weights_kind(m) == k]
-        many_pairs = ["pairs"] * (self.n_classes > 5)
-        last = [*(m for m in self.topic_models if m != self.featured()), *many_pairs]
-        leading = [self.featured(), "outcome", self.region_model, "pairs"]
-        return sorted(found, key=lambda pair: (pair[0] in last, [*leading, pair[0]].index(pair[0])))
+        if self.n_classes == 2:  # the one pair's test is the outcome's
+            found = [pair for pair in found if every or pair != ("pairs", "significant")]
+        leading = [self.featured(), "outcome", "pairs", self.region_model]
+
+        def rank(model: str, kind: str) -> tuple[bool, int]:
+            is_other = model in self.topic_models and model != self.featured()
+            is_long = is_other or (kind == "difference" and self.n_classes > 5)
+            return is_long, [*leading, model].index(model)
+
+        return sorted(found, key=lambda pair: rank(*pair))
 
     def weights_kind(self, model: str) -> str:
         """Where voxels were scaled, the quiet ones would dominate a picture of plain weights."""

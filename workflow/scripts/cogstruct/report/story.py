@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+import pandas as pd
+
+from cogstruct.report.comparisons import finding
 from cogstruct.report.findings import findings, has_signal
 from cogstruct.report.phrases import counted, figures, listed, map_name, place
 from cogstruct.report.results import Results
@@ -10,6 +13,7 @@ from cogstruct.report.results import Results
 NAMED = 8  # classes in a sentence
 SHOWN = 6  # concepts, and lines of regions
 PER_LINE = 3
+PAIRS = 2  # that have lines of regions
 
 Rows = list[dict[str, Any]]
 
@@ -42,15 +46,9 @@ def regions(results: Results) -> list[tuple[str, Rows]]:
     lines = []
     if results.region_model and len(clusters := results.clusters().query("supported == 1")):
         lines.append(("Supported clusters of Bayesian structure learning", clusters))
-    peaks = results.rows("peaks", kind="significant")
-    peaks = peaks.sort_values("peak", key=abs, ascending=False, kind="stable")
-    peaks = peaks[peaks["peak"] > 0] if results.classifies else peaks
-    for (name, rises), rows in peaks.groupby(["name", peaks["peak"] > 0], sort=False):
-        verb = "Higher in" if results.classifies else "Rises with" if rises else "Falls with"
-        what = (
-            name if results.classifies else name.replace(results.run["column"], results.outcome, 1)
-        )
-        lines.append((f"{verb} {what}", rows))
+    for peaks in _significant(results):
+        for _, rows in peaks.groupby(["name", peaks["peak"] > 0], sort=False):
+            lines.append((finding(results, rows.iloc[0]), rows))
     return [
         (
             heading,
@@ -60,6 +58,17 @@ def regions(results: Results) -> list[tuple[str, Rows]]:
         )
         for heading, rows in lines
     ]
+
+
+def _significant(results: Results) -> Iterator[pd.DataFrame]:
+    """Peaks, the highest first. Of several classes, the hardest pairs that have any come first."""
+    peaks = results.rows("peaks", kind="significant")
+    peaks = peaks.sort_values("peak", key=abs, ascending=False, kind="stable")
+    if results.n_classes > 2:
+        pairs = results.by_hardness(peaks[peaks["model"] == "pairs"])
+        yield pairs[pairs["name"].isin(pairs["name"].unique()[:PAIRS])]
+    own = peaks[peaks["model"] == "outcome"]
+    yield own[own["peak"] > 0] if results.classifies else own
 
 
 def summary(results: Results) -> Iterator[str]:
@@ -73,7 +82,7 @@ def summary(results: Results) -> Iterator[str]:
     for heading, rows in (lines := regions(results))[:SHOWN]:
         yield f"{heading}: {', '.join((row['region'] + ' ' + place(row)).strip() for row in rows)}."
     if len(lines) > SHOWN:
-        yield "The report has the regions of the other classes."
+        yield "The report has the regions of the other comparisons."
 
 
 def _more(items: Rows) -> str:

@@ -14,6 +14,7 @@ from cogstruct.data.stack import read_stacks
 from cogstruct.errors import InputError, some
 from cogstruct.run.plan import Plan
 from cogstruct.stats.associations import association_table, in_words
+from cogstruct.stats.untestable import limits_of
 from cogstruct.validation.design import Design
 from cogstruct.validation.design_checks import checked
 
@@ -25,7 +26,9 @@ def check_input(keys: dict[str, Any]) -> Iterator[str]:
         raise InputError("There is nothing to check. Give maps=TABLE or features=TABLE.")
     study = audit(Source(**config.source()))
     Plan(config)  # refuses models that do not suit the input
-    design = checked(Design.of(study).with_folds(config.folds, config.seed))
+    design = checked(
+        Design.of(study).with_positive(config.positive).with_folds(config.folds, config.seed)
+    )
     yield from study.notes
     for row in study.inputs[study.inputs["notes"] != ""].itertuples():
         yield f"{row.image}: {row.notes}"
@@ -37,6 +40,7 @@ def check_input(keys: dict[str, Any]) -> Iterator[str]:
         yield f"These columns only name the conditions in another way: {some(names)}."
     if warning := in_words(associations, study.column):
         yield warning
+    yield from limits_of(design)
     if config.test:
         from cogstruct.stats.external import check_test  # slow to import
 

@@ -10,6 +10,7 @@ from cogstruct.config.workflow import Config
 from cogstruct.data.datasets import find_dataset
 from cogstruct.files import checksum
 from cogstruct.spaces.space import Space
+from cogstruct.stats.untestable import limits_of
 from cogstruct.validation.design import Design
 
 LIBRARIES = ("cogstruct", "numpy", "scipy", "pandas", "sklearn", "nibabel", "nilearn", "matplotlib")
@@ -41,6 +42,8 @@ def provenance(
             "settings": design.setting_keys,
             "groups": design.group_key,
             "holds_people_out": design.holds_people_out,
+            "positive": design.positive,
+            "limits": list(limits_of(design)),
             "left_out": study.left_out,
         },
         "zeros": study.maps.zeros,

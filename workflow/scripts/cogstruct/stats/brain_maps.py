@@ -11,6 +11,10 @@ from cogstruct.models.reliability import RELIABLE
 from cogstruct.spaces.volume.peaks import Atlas, coordinates
 from cogstruct.stats.map_set import MapSet
 
+TESTED = {  # the kinds of map that hold an error rate, and their status
+    "significant": "family-wise p ≤ 0.05",
+    "unadjusted": "family-wise p ≤ 0.05, not adjusted for lesion volume",
+}
 DESCRIPTIVE_PEAKS = 8
 TRUST_COLUMNS = ["sign", "probability", "gain", "p_value", "supported", "stability"]
 PEAK_COLUMNS = ["model", "kind", "volume", "name", "status", *"xyz", "peak"]
@@ -52,9 +56,9 @@ def peak_table(map_sets: Sequence[MapSet], atlas: Atlas | None) -> pd.DataFrame:
     rows = []
     for found, entry, values in _each_map(map_sets):
         kind = entry["kind"]
-        if kind != "significant" and kind not in found.reliability:
+        if kind not in TESTED and kind not in found.reliability:
             continue
-        threshold = 0 if kind == "significant" else np.abs(values).max() / 2
+        threshold = 0 if kind in TESTED else np.abs(values).max() / 2
         if _has_opposite(found.maps[kind], entry["volume"]):
             values = values.clip(0)
         clusters = found.space.peaks(values, threshold, atlas)
@@ -106,7 +110,7 @@ def _has_opposite(maps: np.ndarray, volume: int) -> bool:
 def _each_map(map_sets: Sequence[MapSet]) -> Iterator[tuple[MapSet, dict[str, Any], np.ndarray]]:
     for found in map_sets:
         for kind, maps in found.maps.items():
-            status = "family-wise p ≤ 0.05" if kind == "significant" else "descriptive"
+            status = TESTED.get(kind, "descriptive")
             for volume, (name, values) in enumerate(zip(found.names, maps, strict=True)):
                 entry = {"model": found.model, "kind": kind, "volume": volume, "name": name}
                 yield found, entry | {"status": status}, values

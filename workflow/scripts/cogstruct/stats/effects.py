@@ -60,7 +60,7 @@ class Effect:
         return without(self.nuisance, centred(cases, self.blocks))
 
     def whitened_residual(self, cases: np.ndarray, sds: np.ndarray) -> np.ndarray:
-        """Likewise by weighted least squares, in units of the cases' ``sds``, which are a column."""
+        """Likewise by weighted least squares, in units of ``sds``, a column of the cases'."""
         sds = sds.astype(cases.dtype)
         totals = person_means(sds**-2, self.blocks)
 
@@ -95,7 +95,7 @@ class Effect:
 
 def random_signs(n: int, n_units: int, seed: int | list[int]) -> np.ndarray:
     """(1 + n) × units of ±1; the first row changes nothing."""
-    signs = np.random.default_rng(seed).choice(np.float32([-1, 1]), (1 + n, n_units))
+    signs = np.random.default_rng(seed).choice(np.array([-1, 1], np.float32), (1 + n, n_units))
     signs[0] = 1
     return signs
 

@@ -133,6 +133,7 @@ def external_predictions(
     classes = np.array(list(probabilities)) if probabilities.size else None
     coding = confounds.coding if confounds else Coding({}, {}, {}, {}, [])
     design = _design(rows, "target" if classes is None else "label", coding)
+    design = replace(design, positive=trained.positive)
     response: Response
     if classes is None:
         response = Estimates(answers["predicted"].to_numpy(), answers["sd"].to_numpy())

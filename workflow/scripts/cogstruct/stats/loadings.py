@@ -21,6 +21,18 @@ def proportion_table(refits: Sequence[MapSet], maps: pd.DataFrame) -> pd.DataFra
     return pd.concat(parts)
 
 
+def map_loading_table(refits: Sequence[MapSet], maps: pd.DataFrame) -> pd.DataFrame:
+    """A row per model, map and topic."""
+    parts = []
+    for refit in refits:
+        assert refit.loadings is not None
+        rows = maps[["image", "subject", "label"]].merge(
+            pd.DataFrame({"topic": refit.names}), how="cross"
+        )
+        parts.append(rows.assign(model=refit.model, loading=refit.loadings.ravel()))
+    return pd.concat(parts)[["model", "image", "subject", "label", "topic", "loading"]]
+
+
 def loading_table(
     refits: Sequence[MapSet], labels: np.ndarray, ontology: pd.DataFrame | None
 ) -> pd.DataFrame:

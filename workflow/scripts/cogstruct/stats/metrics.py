@@ -47,9 +47,14 @@ def probabilities_in(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.filter(regex="^p_").rename(columns=lambda name: name.removeprefix("p_"))
 
 
-def positive_class(classes: Sequence[str]) -> str:
-    """Of two: the one that is not named like a control; or else the later in the alphabet."""
-    return max(classes, key=lambda name: (not NEGATIVE.fullmatch(name), name))
+def positive_class(classes: Sequence[str], given: str | None = None) -> str:
+    """Of two: the user's; or the one not named like a control; or the later in the alphabet."""
+    return given or max(classes, key=lambda name: (not NEGATIVE.fullmatch(name), name))
+
+
+def positive_in(rows: pd.DataFrame) -> str:
+    given = rows["positive"].iloc[0] if "positive" in rows else None
+    return positive_class(list(probabilities_in(rows)), given)
 
 
 def sets_in(rows: pd.DataFrame, *columns: str) -> np.ndarray:
@@ -149,7 +154,7 @@ def _discrimination(
     truth, classes = rows["truth"].to_numpy(str), list(probabilities := probabilities_in(rows))
     metrics = {"auc": auc(probabilities.to_numpy(float), truth[:, None] == classes, sets, weights)}
     if len(classes) == 2:
-        member = truth == positive_class(classes)
+        member = truth == positive_in(rows)
         metrics["sensitivity"] = mean_of(hit, weights * member)
         metrics["specificity"] = mean_of(hit, weights * ~member)
     return metrics

@@ -13,7 +13,7 @@ from cogstruct.stats.metrics import (
     balanced_accuracy,
     forced_choice,
     log_odds,
-    positive_class,
+    positive_in,
     probabilities_in,
     sets_in,
 )
@@ -58,7 +58,7 @@ def roc_table(predictions: pd.DataFrame) -> pd.DataFrame:
     for model, rows in predictions[predictions["selected"] == 1].groupby("model", sort=False):
         probabilities, studies = probabilities_in(rows), sets_in(rows, "study")
         classes, weights = list(probabilities), even_weights(rows)
-        for label in [positive_class(classes)] if len(classes) == 2 else classes:
+        for label in [positive_in(rows)] if len(classes) == 2 else classes:
             member = rows["truth"].to_numpy(str) == label
             own = np.isin(studies, studies[member]) & (weights > 0)
             if len(set(member[own])) == 2:

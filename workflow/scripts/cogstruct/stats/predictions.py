@@ -12,7 +12,7 @@ from cogstruct.validation.responses import Response
 from cogstruct.validation.selection import FoldTrials, Judged
 from cogstruct.validation.trials import Trial
 
-UNWRITTEN = ["row", "unit", "setting"]  # for the scores alone
+UNWRITTEN = ["row", "unit", "setting", "positive"]  # for the scores alone
 
 
 def prediction_table(judged: Sequence[Judged], design: Design) -> pd.DataFrame:
@@ -41,6 +41,8 @@ def prediction_rows(
         "truth": design.outcome[rows],
         "predicted": response.predicted,
     }
+    if design.positive:
+        columns["positive"] = design.positive
     if design.needs_matching:
         columns["setting"] = design.settings[rows]
         if design.kind == "label":

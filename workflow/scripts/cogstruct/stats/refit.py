@@ -48,7 +48,7 @@ def refit(
     reliabilities = reliability(maps, halves)
     clusters = [
         replace(cluster, stability=stability(cluster, clusters_in_halves))
-        for cluster in held_to_design(fit.clusters, tuning, learner, choice)
+        for cluster in held_to_design(fit, tuning, learner, choice)
     ]
     found = MapSet(name, training.space, names, maps, reliabilities, clusters)
     # Smoothing is left out: it would undo the detail that the sums are for.

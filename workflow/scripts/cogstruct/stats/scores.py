@@ -189,7 +189,7 @@ def _chance(predictions: pd.DataFrame) -> dict[str, float]:
 
 
 def _training_means(rows: pd.DataFrame, studies: np.ndarray) -> np.ndarray:
-    """The guess that needs no map. For a small study or a new site it is far off, and R² is below 0."""
+    """The guess that needs no map. For a small study or a new site, its R² is below 0."""
     truth, means = rows["truth"].to_numpy(float), np.empty(len(rows))
     for (fold, study), own in rows.groupby([rows["fold"], studies]).indices.items():
         known = rows["fold"].to_numpy() != fold

@@ -29,8 +29,8 @@ def voxel_test(
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """For each effect: each voxel's correlation with each column of its outcome, and its p-value.
 
-    ``blocks`` are the maps, some columns at a time. The largest statistic in each of ``n`` shuffles,
-    over all voxels, effects and both signs, gives the p-values.
+    ``blocks`` are the maps, some columns at a time. The largest statistic in each of ``n``
+    shuffles, over all voxels, effects and both signs, gives the p-values.
     """
     signs = random_signs(n, max(effect.units.max() for effect in effects) + 1, seed)
     tests = [_Test(effect, signs, seed + k) for k, effect in enumerate(effects)]
@@ -63,7 +63,7 @@ class _Test:
 
     def add(self, values: np.ndarray) -> None:
         voxels = _unit_columns(self.effect.residual(self.effect.cases(values))).astype(np.float32)
-        # A noisy group must keep its noise, and not pass it to the mean, or its flips are too small.
+        # A noisy group must not pass its noise on to the mean, or its flips would be too small.
         sds = self._sds(voxels)
         own, observed = sds * self.effect.whitened_residual(voxels, sds), []
         for contrast in self.contrasts:

@@ -12,7 +12,7 @@ from cogstruct.archive import record
 from cogstruct.audit.outcome_checks import MIN_SUBJECTS
 from cogstruct.audit.study import Study
 from cogstruct.data.covariates import is_quantity
-from cogstruct.errors import InputError
+from cogstruct.errors import InputError, some
 from cogstruct.models.folds import Kind, Splits, assign_folds, halvings, inner_splits, strata
 
 ALL = "all"  # the split that holds nothing out; the others are named by their held-out fold
@@ -39,6 +39,7 @@ class Design:
     factors: dict[str, np.ndarray] = field(default_factory=dict)  # by config key, such as family
     roles: dict[str, str] = field(default_factory=dict)  # the user's column for each of those
     source: str | None = None  # the one value of ``across`` that fits may learn from
+    positive: str | None = None  # of two classes, if the user named one
 
     @classmethod
     def of(cls, study: Study) -> Self:
@@ -148,6 +149,16 @@ class Design:
             if self.folds is None
             else sorted(set(self.folds.tolist()), key=lambda name: (len(name), name))
         )
+
+    def with_positive(self, name: object) -> Self:
+        if name is None:
+            return self
+        if self.kind == "target" or len(classes := self.output_names) != 2:
+            held = "a number" if self.kind == "target" else f"{len(self.output_names)} classes"
+            raise InputError(f"positive is for two classes, but {self.name} holds {held}. Drop it.")
+        if not (found := [one for one in classes if one.casefold() == str(name).casefold()]):
+            raise InputError(f"positive is {str(name)!r}, but the classes are {some(classes)}.")
+        return replace(self, positive=found[0])
 
     def with_folds(self, n_folds: int, seed: int, grouped: bool = True) -> Self:
         if "split" in self.factors:

@@ -110,7 +110,7 @@ class Contrasts:
         return self._as_large(rows * signs[units, None], rows)
 
     def _as_large(self, shuffled: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """What a shuffle moves into the confounds, or the mean, is lost to it but not to ``rows``."""
+        """What a shuffle moves into the confounds or the mean is lost, and must be made up."""
         shuffled = self._unconfounded(shuffled - shuffled.mean(axis=0))
         return shuffled * (np.linalg.norm(rows) / (np.linalg.norm(shuffled) or 1))
 

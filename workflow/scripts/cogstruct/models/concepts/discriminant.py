@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cogstruct.models.calibration import trust_in
 from cogstruct.models.classes import class_means
 from cogstruct.models.concepts.crossfit import CrossFit
 from cogstruct.models.concepts.noise import Classes, Scaling
@@ -14,6 +15,7 @@ from cogstruct.models.training import Training
 from cogstruct.spaces.geometry import Mask
 
 N_FOLDS = 4
+LUCK = 6.0  # as a squared z: 1 for each weight and setting that is chosen
 RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
 Denoise = Callable[[np.ndarray], np.ndarray]
@@ -79,7 +81,13 @@ class Discriminant:
         learned = class_weights(loadings, cross.codes, cross.n_classes)
 
         def blended(*more: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            weights, biases, _ = blend([*logits, cross.rarities(), *more], cross.codes)
+            weights, biases, _ = blend(parts := [*logits, cross.rarities(), *more], cross.codes)
+            scores, members = (
+                np.tensordot(weights, parts, 1),
+                np.eye(cross.n_classes, dtype=bool)[cross.codes],
+            )
+            trust = trust_in(scores, members, self._training.groups[cross.rows], LUCK)
+            weights, biases = trust * weights, trust * biases
             total = weights[0] * nearest + weights[1] * learned
             total[:, -1] += weights[2] / classes.counts + biases
             return total, weights[3:]

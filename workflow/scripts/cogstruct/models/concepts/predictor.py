@@ -14,6 +14,8 @@ from cogstruct.models.scaling import raised, shares, unit
 class Mixture(Predictor):
     """Each set of weights ends in a column of intercepts."""
 
+    has_signed_loadings = True
+
     classes: np.ndarray
     norm: float | None  # to which each map is brought, if any
     filters: np.ndarray  # topics × columns

@@ -11,7 +11,6 @@ from cogstruct.models.classes import balance, class_means
 
 SHRINKAGE = 0.05
 BIAS_PENALTY = 5.0
-LUCK = 3.0  # in log likelihood: a half for each weight and setting that is chosen
 
 
 def class_weights(loadings: np.ndarray, codes: np.ndarray, n_classes: int) -> np.ndarray:
@@ -57,7 +56,4 @@ def blend(logits: Sequence[np.ndarray], codes: np.ndarray) -> Blend:
     start = np.r_[np.ones(n_parts) / n_parts, np.zeros(n_classes)]
     bounds = Bounds(np.r_[np.zeros(n_parts), np.full(n_classes, -np.inf)])
     best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7)
-    # In a small study, the best of several settings gains a little on chance by luck alone.
-    gain = len(codes) * (np.log(n_classes) - best.fun)
-    found = best.x * max(1 - LUCK / max(gain, LUCK), 0.1)
-    return Blend(found[:n_parts] / scales, found[n_parts:], best.fun)
+    return Blend(best.x[:n_parts] / scales, best.x[n_parts:], best.fun)

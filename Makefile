@@ -7,7 +7,8 @@ VENV := .venv/installed
 BENCH := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m
 SLURM_OPTIONS ?=
 
-.PHONY: demo test lint literature bench bench-accuracy bench-scale check-conda check-slurm
+.PHONY: demo test lint literature bench bench-accuracy bench-validity bench-scale \
+	check-conda check-slurm
 
 demo: $(VENV)
 	@$(BIN)/cogstruct run --cores $(CORES)
@@ -32,9 +33,12 @@ bench: $(VENV)
 	set -e; for name in resampling concepts bsl topics decoder; do $(BENCH) benchmarks.speed.$$name; done
 
 bench-accuracy: $(VENV)
-	set -e; for name in planted_concepts planted_regions shuffled_regions bsl_classes bsl_peers \
-		concepts literature error_rates confounds; do \
+	set -e; for name in planted_concepts planted_regions bsl_classes bsl_peers concepts literature; do \
 		$(BENCH) benchmarks.accuracy.$$name; done
+
+# OPTIONS=--help lists its options.
+bench-validity: $(VENV)
+	$(BENCH) benchmarks.validity --cores $(CORES) $(OPTIONS)
 
 bench-scale: $(VENV)
 	$(BENCH) benchmarks.scale

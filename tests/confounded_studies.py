@@ -150,5 +150,5 @@ def validated(design, stack, model, seed, permutations=39, search=None):
         "plain": scores["value"].get("balanced_accuracy"),
         "auc": scores["value"].get("matched_auc", scores["value"].get("auc")),
         "found": tests["p_value"].min() <= 0.05,
-        "voxels": voxels.maps["significant"].any(axis=0),
+        "voxels": voxels[0].maps["significant"].any(axis=0),
     }

@@ -50,7 +50,7 @@ def test_with_no_effect_about_one_test_in_twenty_finds_one(make):
         tests, voxels = weigh_evidence(
             design.with_folds(3, seed), [feature_stack(values)], 19, seed
         )
-        found.append([tests["p_value"].min() <= 0.05, voxels.maps["significant"].any()])
+        found.append([tests["p_value"].min() <= 0.05, voxels[0].maps["significant"].any()])
     assert np.sum(found, axis=0).max() <= 8  # 3 are expected
 
 

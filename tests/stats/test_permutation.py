@@ -26,7 +26,7 @@ def design_of(outcome, people):
 def evidence(values, outcome, people, seed=0):
     """The tests by their effect, and where any of them finds a voxel."""
     tests, found = weigh_evidence(design_of(outcome, people), [feature_stack(values)], 39, seed)
-    return tests.set_index("effect").to_dict("index"), found.maps["significant"].any(axis=0)
+    return tests.set_index("effect").to_dict("index"), found[0].maps["significant"].any(axis=0)
 
 
 @pytest.mark.parametrize("design", EFFECTS)

@@ -6,8 +6,9 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import SplineTransformer
 
-from cogstruct.validation.adjustment.confounds import Coding, Confounds, as_if_balanced
-from cogstruct.models.residuals import basis
+from cogstruct.data.stack import Stack
+from cogstruct.spaces.voxels import Voxels
+from cogstruct.validation.adjustment.confounds import Coding, Confounds
 from cogstruct.validation.view import View
 from confounded_studies import design_of, two_studies, with_factor
 from null_studies import feature_stack
@@ -44,14 +45,24 @@ def test_a_new_site_is_the_average_one_and_is_flagged():
     assert [coding.flags(row) for _, row in new.iterrows()] == [["new site"], ["age out of range"]]
 
 
-def test_with_no_effect_the_training_classes_differ_as_much_as_noise_does():
-    """Among plain residuals, classes that go with a confound are more alike than chance."""
-    labels, noise = TABLE["age"].to_numpy() > 50, RNG.normal(size=(90, 5000))
-    directions, contrast = basis(Coding.of(TABLE)(TABLE)), labels - labels.mean()
-    plain = noise - directions @ directions.T @ noise
-    turned = as_if_balanced(plain, labels, directions)
-    spreads = [np.var(contrast @ each) / (contrast @ contrast) for each in (plain, turned)]
-    assert spreads[0] < 0.4 and spreads[1] == pytest.approx(1, abs=0.06)
+def test_an_inner_split_is_adjusted_as_if_it_were_the_whole_study():
+    labels = np.where(TABLE["age"] + RNG.normal(0, 15, 90) > 50, "old", "young")
+    stack = Stack(NOISE, Voxels(np.ones((40, 1, 1), bool), np.eye(4)))
+    design, known = design_of(labels, confounds=TABLE), np.arange(60)
+    part, new = View(design, stack, np.arange(90)).training().split(known, np.arange(60, 90))
+    alone = View(design, stack, known)
+    np.testing.assert_allclose(part.values, alone.training().values, atol=1e-6)
+    assert np.corrcoef(new.values.ravel(), alone.take(np.arange(60, 90)).ravel())[0, 1] > 0.999
+    twice = part.subset(np.arange(40)).values
+    np.testing.assert_allclose(twice, View(design, stack, known[:40]).training().values, atol=1e-6)
+
+
+def test_labels_change_nothing_in_the_adjusted_maps():
+    first, second = (
+        View(design_of(labels, confounds=TABLE), feature_stack(NOISE), np.arange(90)).training()
+        for labels in RNG.choice([*"ab"], (2, 90))
+    )
+    np.testing.assert_array_equal(first.values, second.values)
 
 
 def test_centring_is_each_persons_mean_taken_away():

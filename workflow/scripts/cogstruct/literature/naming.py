@@ -22,7 +22,7 @@ from cogstruct.spaces.volume.image import voxel_ml
 NOTHING = "resembles nothing"
 NEGATIVE = "mostly negative"
 WHOLE = 2 / 3  # the share of a map's sum of squares from which one sign speaks for the map
-ALPHA = 0.02
+ALPHA = 0.05
 SEED = 0  # of the noise that a map is held against, so that a map has one answer
 
 

@@ -90,17 +90,6 @@ class Training:
     def subset(self, rows: np.ndarray, **changes: Any) -> "Training":
         return self.split(rows, rows[:0], **changes)[0]
 
-    def prepared(
-        self, splits: Splits, prepare: Callable[[np.ndarray], np.ndarray]
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each split's known and left-out maps, after a step that takes each map by itself."""
-        if self.readjust:
-            for part, new in (self.split(*split) for split in splits):
-                yield prepare(part.values), prepare(new.values)
-        else:
-            values = prepare(self.values)
-            yield from ((values[known], values[left_out]) for known, left_out in splits)
-
     def grid(self, **axes: Sequence[Any]) -> list[Settings]:
         """Every combination of the axes, last axis fastest; or only the chosen one."""
         if self.chosen is not None:

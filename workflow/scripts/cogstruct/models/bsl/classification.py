@@ -1,7 +1,8 @@
 """Bayesian structure learning for classes, by optimal scoring."""
 
 from collections.abc import Sequence
-from typing import Self
+from statistics import geometric_mean
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import null_space
@@ -19,6 +20,16 @@ from cogstruct.models.classes import balance
 from cogstruct.models.linear.predictor import Linear
 from cogstruct.models.scaling import rescaled
 from cogstruct.models.training import Training
+
+GROWTH = 1.5  # how much surer than its quick fits a fit to all of their maps may be
+
+
+class Calibration(NamedTuple):
+    """From the quick fits. The first two are in units of a fit's reach."""
+
+    temperature: float
+    bias: np.ndarray
+    usual_reach: float
 
 
 class BSLClassifier(ClassifierMixin, BSL):
@@ -39,7 +50,7 @@ class BSLClassifier(ClassifierMixin, BSL):
         if len(self.classes_) < 2:
             raise InputError("BSLClassifier needs two classes, but the labels hold 1 class.")
         self._log_sizes = np.log(counts) - np.log(counts).mean()
-        self._calibration: tuple[float, np.ndarray] | None = None  # temperature and biases
+        self._calibration: Calibration | None = None
         return super()._fit(training)
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
@@ -76,25 +87,28 @@ class BSLClassifier(ClassifierMixin, BSL):
         self._reach = float((seen @ coef.T).std(axis=0).mean()) or 1.0
         self.spread_, self.bias_ = 1.0, np.zeros(len(self.classes_))
         if self._calibration:
-            self.spread_ = self._reach * self._calibration[0]
-            self.bias_ = self._reach * self._calibration[1]
+            temperature, bias, usual = self._calibration
+            unit = max(usual, self._reach / GROWTH)
+            self.spread_, self.bias_ = unit * temperature, unit * bias
         self.coef_, self.intercept_ = coef / self.spread_, np.sum(intercepts, axis=0) / self.spread_
         return [readout / self.spread_ for readout in readouts]
 
     def _calibrate(self, fits: Fits) -> None:
         """In units of each fit's reach."""
-        scores, members, people = [], [], []
+        scores, members, people, reaches = [], [], [], []
         for fit, (X, y, groups) in fits:
             known = fit.classes_[:, None] == self.classes_
             logs = log_softmax(fit._linear(fit.intercept_).scores(X), axis=1) / fit._reach
             scores.append(np.where(known.any(axis=0), logs @ known, logs.min(axis=1)[:, None]))
             members.append(y[:, None] == self.classes_)
             people.append(groups)
+            reaches.append(fit._reach)
         logs, member, sizes = np.vstack(scores), np.vstack(members), self._log_sizes
         # How much of the classes' sizes shows in the answers, were all classes equally common.
         usual = np.average(logs, axis=0, weights=balance(member.argmax(axis=1)))
         bias = sizes * np.clip(usual @ sizes / (sizes @ sizes + 1e-12), 0, 3)
-        self._calibration = fit_temperature(logs - bias, member, np.concatenate(people)), bias
+        temperature = fit_temperature(logs - bias, member, np.concatenate(people))
+        self._calibration = Calibration(temperature, bias, geometric_mean(reaches))
 
     def _predictor(self) -> Linear:
         return self._linear(self.intercept_ - self.bias_ / self.spread_)

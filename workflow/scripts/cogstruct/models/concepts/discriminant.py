@@ -6,15 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cogstruct.models.calibration import trust_in
-from cogstruct.models.classes import class_means
-from cogstruct.models.concepts.crossfit import CrossFit
-from cogstruct.models.concepts.noise import Classes, Scaling
-from cogstruct.models.concepts.predictor import to_norm
+from cogstruct.models.concepts.crossfit import CrossFit, Learned, at_norm
+from cogstruct.models.concepts.noise import Scaling
 from cogstruct.models.concepts.readout import blend, class_weights
 from cogstruct.models.training import Training
 from cogstruct.spaces.geometry import Mask
 
-N_FOLDS = 4
 LUCK = 6.0  # as a squared z: 1 for each weight and setting that is chosen
 RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
@@ -25,7 +22,7 @@ class Setting(NamedTuple):
     loss: float
     ridge: float
     norm: float | None
-    scaling: Scaling
+    mask: Mask
     cross: CrossFit
     logits: np.ndarray
 
@@ -38,37 +35,35 @@ class Discriminant:
     def __init__(
         self, training: Training, codes: np.ndarray, norm: float, mask: Mask, seed: int
     ) -> None:
-        X, splits = training.values, training.inner_splits(N_FOLDS, seed)
-
         def tried(norm: float | None, mask: Mask) -> Setting:
-            scaling = Scaling(_at(X, norm), codes, mask)
-            folds = training.prepared(splits, lambda values: scaling(_at(values, norm)))
-            cross = CrossFit(folds, codes, splits, seed)
+            cross = CrossFit(training, codes, norm, mask, seed)
             logits, rarities = cross.voxel_logits(RIDGES), cross.rarities()
             losses = [blend([each, rarities], cross.codes).loss for each in logits]
             best = np.argmin(losses)
-            return Setting(losses[best], RIDGES[best], norm, scaling, cross, logits[best])
+            return Setting(losses[best], RIDGES[best], norm, mask, cross, logits[best])
 
-        def classes(setting: Setting) -> Classes:
-            values = setting.scaling(_at(X, setting.norm))
-            return Classes(values, codes, codes.max() + 1, seed)
+        def learned(setting: Setting) -> Learned:
+            values = at_norm(training.values, setting.norm)
+            return Learned.of(values, codes, codes.max() + 1, setting.mask, seed)
 
         best, other = sorted([tried(norm, mask), tried(None, mask)], key=lambda one: one.loss)
         # A map's size and its shape tell different things, so the remainder reads it both ways.
         self._other_logits = other.logits
-        self._other = on_maps(classes(other).discriminants(other.ridge), other.scaling)
-        del other
+        scaling, classes, _ = learned(other)
+        self._other = on_maps(classes.discriminants(other.ridge), scaling)
+        del other, classes
         if mask is not None:
             best = min(best, tried(best.norm, None), key=lambda one: one.loss)
-        _, self.ridge, self.norm, self.scaling, self.cross, self._logits = best
-        self.values, self.classes = _at(X, self.norm), classes(best)
-        self._length, self._codes, self._training = norm, codes, training
+        _, self.ridge, self.norm, _, self.cross, self._logits = best
+        self.values, self._learned = at_norm(training.values, self.norm), learned(best)
+        self.scaling, self.classes, _ = self._learned
+        self._length, self._training = norm, training
 
     def values_of(self, rows: np.ndarray) -> np.ndarray:
         """Some of ``values``, adjusted as if there were no others."""
         if not self._training.readjust or len(rows) == len(self.values):
             return self.values[rows]
-        return _at(self._training.subset(rows).values, self.norm)
+        return at_norm(self._training.subset(rows).values, self.norm)
 
     def classifiers(
         self, mixing: np.ndarray, denoise: Denoise | None
@@ -105,23 +100,18 @@ class Discriminant:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[np.ndarray]]:
         """Through the denoised topics or the raw ones, as left-out people are better read."""
 
-        def raw(classes: Classes, rows: np.ndarray) -> np.ndarray:
-            return mixing @ classes.means
+        def raw(learned: Learned) -> np.ndarray:
+            return mixing @ learned.classes.means
 
-        def denoised(classes: Classes, rows: np.ndarray) -> np.ndarray:
+        def denoised(learned: Learned) -> np.ndarray:
             assert denoise
-            means = class_means(self.values_of(rows), self._codes[rows], np.arange(mixing.shape[1]))
-            return self.scaling(denoise(mixing @ means))
+            return learned.scaling(denoise(mixing @ learned.means))
 
         ways = [raw, denoised] if denoise else [raw]
         found = [self.cross.topic_logits(way, self.ridge) for way in ways]
         best = np.argmin([blend(logits, self.cross.codes).loss for _, logits in found])
-        topics = ways[best](self.classes, np.arange(len(self._codes)))
+        topics = ways[best](self._learned)
         return *self.classes.projection(topics, self.ridge), *found[best]
-
-
-def _at(values: np.ndarray, norm: float | None) -> np.ndarray:
-    return to_norm(values, norm).astype(np.float32)
 
 
 def on_maps(weights: np.ndarray, scaling: Scaling) -> np.ndarray:

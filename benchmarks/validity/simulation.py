@@ -41,6 +41,7 @@ class Population:
         self.curve = CURVES[rng.integers(len(CURVES))]
         self.gain, self.heredity = rng.uniform(1.25, 2.5), rng.choice([0.7, 100])
         self.shares = rng.uniform(1, 4 if recipe.shape == "unequal" else 1, 6)
+        self.n_cases = 0  # of the first sample, which sets how strong the effect is in all
         self.n_runs = rng.integers(4, 11) if recipe.people == 1 else rng.integers(3, 5)
         places = np.argwhere(self.space.mask)
         centres = places[rng.integers(len(places), size=2)]
@@ -53,6 +54,8 @@ class Population:
     def sample(self, n_people: int, rng: np.random.Generator) -> Study:
         recipe = self.recipe
         rows = self._maps_of(self._people(n_people, rng), rng)
+        cases = rows["family"].nunique() if recipe.varies == "between" else len(rows)
+        self.n_cases = self.n_cases or cases
         lesions = noise_of(recipe.noise, rows["person"].to_numpy(), rng) * recipe.has_lesions
         rows["volume"] = lesions.sum(axis=1)
         rows["outcome"] = self._outcome(rows, lesions, rng)
@@ -109,7 +112,7 @@ class Population:
         if recipe.confound.startswith("size"):
             level += 1.2 * _standardised(np.sqrt(rows["volume"]))
         if recipe.has_lesions:
-            level += 1.5 * recipe.effect * _standardised(lesions @ self.bump) / len(rows) ** 0.5
+            level += 1.5 * recipe.effect * _standardised(lesions @ self.bump) / self.n_cases**0.5
         if not recipe.classes:
             passing = rng.normal(size=len(rows)) * (recipe.varies != "between")
             lasting = 0.8 * related if recipe.varies == "within" else level
@@ -164,9 +167,8 @@ class Population:
             values += (
                 0.4 * own * _standardised(outcome == "b" if recipe.classes else outcome)[:, None]
             )
-        cases = len(set(family)) if recipe.varies == "between" else len(rows)
         signal = _standardised(outcome == AFFECTED if recipe.classes else outcome)
-        values += np.outer(signal, self.bump) * recipe.effect / cases**0.5
+        values += np.outer(signal, self.bump) * recipe.effect / self.n_cases**0.5
         # A scanner's gain is on the noise here: else it would make the confound's effect differ.
         values *= self.site_gains[site, None]
         values += np.outer(rows["cause"], self.confound_map) + 0.7 * self.site_maps[site]

@@ -7,11 +7,13 @@ from scipy.special import log_softmax, stdtrit
 from cogstruct.models.classes import balance, standard_error
 
 Z_95 = 1.959964
-LUCK = 3.0  # the squared z that the best of several settings reaches in noise, about
+LUCK = 2.0  # about the squared z that the best of several settings reaches in noise; one gets 1
 LEAST_TRUST = 0.05
 
 
-def fit_temperature(scores: np.ndarray, members: np.ndarray, groups: np.ndarray) -> float:
+def fit_temperature(
+    scores: np.ndarray, members: np.ndarray, groups: np.ndarray, luck: float = LUCK
+) -> float:
     """The one with the least log loss, raised by as much as luck could have lowered it.
 
     The first two are validation maps × classes. Every class counts equally.
@@ -23,7 +25,7 @@ def fit_temperature(scores: np.ndarray, members: np.ndarray, groups: np.ndarray)
         return -(targets * log_softmax(scores / (unit * np.exp(log_spread)), axis=1)).sum()
 
     best = scipy.optimize.minimize_scalar(loss, bounds=(-5, 5), options={"xatol": 0.01})
-    return float(unit * np.exp(best.x)) / trust_in(scores, members, groups)
+    return float(unit * np.exp(best.x)) / trust_in(scores, members, groups, luck)
 
 
 def trust_in(

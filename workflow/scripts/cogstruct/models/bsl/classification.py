@@ -107,7 +107,7 @@ class BSLClassifier(ClassifierMixin, BSL):
         # How much of the classes' sizes shows in the answers, were all classes equally common.
         usual = np.average(logs, axis=0, weights=balance(member.argmax(axis=1)))
         bias = sizes * np.clip(usual @ sizes / (sizes @ sizes + 1e-12), 0, 3)
-        temperature = fit_temperature(logs - bias, member, np.concatenate(people))
+        temperature = fit_temperature(logs - bias, member, np.concatenate(people), luck=1)
         self._calibration = Calibration(temperature, bias, geometric_mean(reaches))
 
     def _predictor(self) -> Linear:

@@ -12,7 +12,7 @@ from cogstruct.models.concepts.readout import blend, class_weights
 from cogstruct.models.training import Training
 from cogstruct.spaces.geometry import Mask
 
-LUCK = 6.0  # as a squared z: 1 for each weight and setting that is chosen
+LUCK = 4.0  # as a squared z: more than a baseline's, since several weights are fitted too
 RIDGES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
 
 Denoise = Callable[[np.ndarray], np.ndarray]

@@ -24,8 +24,8 @@ BATCHES = {
     "concept": Batch(210, ["concept"]),
     "bsl": Batch(210, ["bsl"]),
     "baselines": Batch(160, ["svm", "logistic", "lasso", "elastic_net"]),
-    "topics": Batch(100, ["lda", "dlda", "mmnb", "dmmnb", "medlda"]),
-    "planted": Batch(240, ["shrinkage_lda", "ridge", "concept", "bsl"], planted=True),
+    "topics": Batch(75, ["lda", "dlda", "mmnb", "dmmnb", "medlda"]),
+    "planted": Batch(200, ["shrinkage_lda", "ridge", "concept", "bsl"], planted=True),
     "power": Batch(600, [], planted=True),
 }
 

@@ -105,6 +105,8 @@ def coherent(recipe: Recipe) -> Recipe:
     if recipe.people == 1:
         put(varies="within", key="split=run", families=False, own_patterns=False)
         put(noisier=recipe.noisier.replace("some people", "nobody"))
+    if recipe.noise == "woo2014" and recipe.key == "split=run":  # four maps make no runs
+        put(noise="hcp24", people=min(recipe.people, REAL_NOISE["hcp24"]))
     if recipe.people < 24:
         put(sites="none", families=recipe.families and recipe.people >= 16)
     if recipe.classes and recipe.varies == "both":

@@ -46,6 +46,8 @@ def test_a_model_of_any_released_format_gives_the_rows_that_it_gave(file, tmp_pa
     rows = answers(decoder, file.parent.name, tmp_path)
     assert rows == answers(Decoder.load(tmp_path / "again.npz"), file.parent.name, tmp_path)
     for row, expected in zip(rows, pinned(file), strict=True):
+        if not any(name.startswith("loading_") for name in expected):  # a later release's columns
+            row = {name: cell for name, cell in row.items() if not name.startswith("loading_")}
         assert list(row) == list(expected)
         assert row == pytest.approx(expected, abs=1e-4)
 

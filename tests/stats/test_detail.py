@@ -7,12 +7,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from cogstruct.data.stack import read_detail, read_stacks
 from cogstruct.spaces.volume import mask
-from cogstruct.stats import permutation
 from cogstruct.stats.detail import Detail
 from cogstruct.stats.differences import difference_maps
-from cogstruct.stats.effects import effects
+from cogstruct.stats.effects import effects, random_signs
 from cogstruct.stats.evidence import fixed_view, weigh_evidence
 from cogstruct.stats.refit import refit
+from cogstruct.stats.voxel_test import voxel_test
 from cogstruct.validation.design import ALL, Design
 from cogstruct.validation.trials import Learner, best
 from cogstruct.validation.tuning import Search, Tuning
@@ -91,18 +91,19 @@ def test_significance_is_that_of_the_largest_correlation_over_all_original_voxel
     plain, block, monkeypatch
 ):
     monkeypatch.setattr(mask, "BLOCK", block)
-    monkeypatch.setattr(permutation, "HELD", block)
     [effect] = effects(plain.design)
-    orders = effect.orders(99, 0)
-    r, p_values = permutation.voxel_test(plain.detail.blocks, effect, orders)
+    [(r, p_values)] = voxel_test(plain.detail.blocks(), [effect], 99, 0)
     values = pd.DataFrame(plain.values.astype(float))
     values -= values.groupby(plain.design.subjects).transform("mean")
     is_a = (plain.design.outcome == "a").astype(float)
-    each = np.array([values.corrwith(pd.Series(is_a[order])) for order in orders])
+    swaps = random_signs(99, 6, 0)[:, effect.units]  # of each person's two maps
+    each = np.array([values.corrwith(pd.Series((is_a - 0.5) * swap)) for swap in swaps])
     assert_allclose(r[0], each[0], atol=1e-5)
     expected = np.mean(np.abs(each).max(axis=1)[:, None] >= np.abs(each[0]) - 1e-5, axis=0)
     assert_allclose(p_values[0], expected, atol=0.011)
-    assert weigh_evidence(plain.design, plain.stacks, 99, 0, plain.fine)[1].space.voxel_size == 12
+    assert (
+        weigh_evidence(plain.design, plain.stacks, 99, 0, plain.fine).maps[0].space.voxel_size == 12
+    )
 
 
 def test_a_small_brain_with_its_own_mask_is_not_taken_for_mni(tmp_path):

@@ -39,6 +39,6 @@ def test_a_model_gains_over_volume_only_what_volume_leaves(kind, metric):
     assert same["volume_alone"] == pytest.approx(
         {"r2": r2_score(severity, np.sqrt(SIZES)), "accuracy": 0.75}[metric], abs=0.1
     )
-    assert same["over_volume_low"] == same["over_volume_high"] == 0
+    assert 0 < -same["over_volume_low"] == same["over_volume_high"] < 0.02
     assert better["over_volume"] == pytest.approx(1 - same["value"])
     assert better["over_volume_low"] > 0

@@ -4,8 +4,9 @@ from scipy.stats import binom, kstest
 
 from cogstruct.stats.effects import effects
 from cogstruct.stats.evidence import weigh_evidence
-from cogstruct.stats.permutation import voxel_test
+from cogstruct.stats.untestable import limits_of
 from cogstruct.validation.design import Design
+from confounded_studies import with_factor
 from null_studies import feature_stack, kind_of, study
 
 EFFECTS = {
@@ -44,21 +45,8 @@ def test_without_signal_5_percent_of_studies_find_something(design):
 def test_signal_is_found_where_it_is(design):
     tests, voxels = evidence(*study(np.random.default_rng(0), design, signal=4))
     assert list(tests) == EFFECTS[design]
-    assert all(test["p_value"] == 1 / 40 and test["value"] > 0.85 for test in tests.values())
+    assert all(test["p_value"] == 1 / 40 and test["value"] > 0.6 for test in tests.values())
     assert np.flatnonzero(voxels).tolist() == list(range(10))
-
-
-@pytest.mark.parametrize("design", EFFECTS)
-def test_voxels_have_the_p_values_of_the_dense_correlations(design):
-    values, outcome, people = study(rng := np.random.default_rng(1), design, signal=0.5)
-    kept = rng.permutation(len(values))[3:]  # people's maps lie apart, and some are missing
-    for effect in effects(design_of(outcome[kept], people[kept])):
-        orders, targets = effect.orders(99, 0), effect.varying()
-        cases, n = effect.residual(effect.cases(values[kept])), targets.shape[1]
-        each = np.abs([np.corrcoef(targets[order].T, cases.T)[:n, n:] for order in orders])
-        expected = np.mean(each.max(axis=(1, 2)) >= each[0][..., None] - 1e-5, axis=-1)
-        _, found = voxel_test(lambda: [values[kept]], effect, orders)
-        assert found == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("design", ["visits", "group by visit"])
@@ -85,3 +73,29 @@ def test_permutations_respect_the_design():
     assert (within.blocks[orders] == within.blocks).all()
     assert len(np.unique(orders, axis=0)) == 6 * 2 * 2
     assert set(between.orders(200, 0)[:, 0]) == set(range(5))
+
+
+def of_runs(people, n_runs, per_class):
+    cells = np.indices((people, n_runs, 2, per_class)).reshape(4, -1)
+    design = design_of(np.array(["a", "b"])[cells[2]], cells[0].astype(str))
+    return with_factor(design, split=cells[1]).with_folds(5, 0), cells[0], cells[2]
+
+
+def test_with_runs_left_out_a_pattern_of_each_persons_own_is_an_effect():
+    (design, people, label), rng = of_runs(8, 4, 3), np.random.default_rng(0)
+    patterns = rng.normal(size=(8, 200))
+    values = rng.normal(size=(len(people), 200)) + patterns[people] * label[:, None]
+    by_run = weigh_evidence(design, [feature_stack(values)], 99, 0)
+    assert by_run.tests["p_value"].item() == 0.01
+    assert not by_run.maps[0].maps["significant"].any()  # no voxel is higher in people at large
+    assert evidence(values, design.outcome, people)[0]["within"]["p_value"] > 0.05
+
+
+@pytest.mark.parametrize(("n_runs", "least"), [(5, 1 / 16), (7, 1 / 64)])
+def test_a_design_that_cannot_reach_5_percent_says_so_and_claims_nothing(n_runs, least):
+    design, _, label = of_runs(1, n_runs, 1)
+    values = np.random.default_rng(0).normal(size=(len(label), 20)) + 30 * label[:, None]
+    tests, [found, _] = weigh_evidence(design, [feature_stack(values)], 999, 0)
+    assert tests[["p_value", "least_p"]].to_numpy() == pytest.approx(least, abs=0.015)
+    assert ("cannot reach p ≤ .05" in " ".join(limits_of(design))) == (least > 0.05)
+    assert found.maps["significant"].any() == tests["tested_voxels"].any() == (least <= 0.05)

@@ -50,7 +50,7 @@ def test_differences_are_paired_and_from_the_best_baseline():
     models = [rows, rows.assign(model="svm"), rows.assign(model="logistic", predicted="a")]
     scores = score_table(pd.concat(models)).query("metric == 'accuracy'").set_index("model")
     assert set(scores["baseline"]) == {"svm"}
-    assert scores.loc["bsl", ["difference_low", "difference_high"]].tolist() == [0, 0]
+    assert 0 < -scores.loc["bsl", "difference_low"] == scores.loc["bsl", "difference_high"] < 0.02
     assert scores.loc["logistic", "difference"] == pytest.approx(0.5 - scores.loc["svm", "value"])
 
 
@@ -62,3 +62,33 @@ def test_always_naming_the_common_class_makes_no_best_baseline():
         rows.assign(model="logistic", predicted=fair),
     ]
     assert set(score_table(pd.concat(models))["baseline"]) == {"logistic"}
+
+
+def answers(hits, units, model="bsl"):
+    truth = np.resize(["a", "b"], len(hits))
+    rows = pd.DataFrame({"unit": units, "fold": units, "truth": truth, "image": range(len(hits))})
+    rows["predicted"] = np.where(hits, truth, np.where(truth == "a", "b", "a"))
+    return rows.assign(model=model, n_topics=pd.NA, selected=1, confidence=0.5)
+
+
+def test_a_perfect_score_has_the_highest_lower_bound():
+    units = np.arange(64) // 16
+    tables = (score_table(answers(np.arange(64) >= wrong, units)) for wrong in range(6))
+    lows = [table.set_index("metric")["low"]["accuracy"] for table in tables]
+    assert lows == sorted(lows, reverse=True) and lows[0] > 0.7
+
+
+def test_a_difference_stays_within_the_possible_range():
+    units = np.arange(10) // 2
+    both = pd.concat([answers(units >= 0, units), answers(units == 0, units, "svm")])
+    row = score_table(both).set_index(["model", "metric"]).loc["bsl", "accuracy"]
+    assert (row["difference"], row["difference_high"]) == (pytest.approx(0.8), 1)
+
+
+def test_chance_at_a_new_site_is_the_other_sites_mean():
+    truth, sites = np.array([0.0, 1, 4, 5]), np.array([*"xxyy"])
+    rows = pd.DataFrame({"unit": range(4), "fold": sites, "setting": sites, "truth": truth})
+    rows = rows.assign(predicted=[4.5, 4.5, 0.5, 0.5], low=0.0, high=1.0, image=rows.index)
+    scores = score_table(rows.assign(model="bsl", n_topics=pd.NA, selected=1)).set_index("metric")
+    assert scores["chance"]["r2"] == pytest.approx(metrics.r2_score(truth, rows["predicted"]))
+    assert scores["chance"]["matched_r2"] == scores["value"]["matched_r2"] == 0

@@ -154,8 +154,9 @@ def test_twins_are_named_though_some_have_no_twin(table, check):
     assert "family=family." in check(label="group")
 
 
-def test_a_lopsided_site_is_named_also_when_it_is_left_out(table, check):
-    assert "to remove it, give confounds=site" in check(label="group", split="site")
+def test_a_lopsided_site_is_named_unless_it_is_left_out(table, check):
+    assert "site" in check(label="group").partition("Not controlled for")[2]
+    assert "site" not in check(label="group", split="site").partition("Not controlled for")[2]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_each_effect_is_named_beside_its_own_score(project, results):
     assert between.startswith("Between people") and within.startswith("No effect was found within")
     tests = project.table("permutation").itertuples()
     for sentence, test in zip((between, within), tests, strict=True):
-        assert f"{test.value:.1%}" in sentence and f"p = {test.p_value:.2g}," in sentence
+        assert f"{abs(test.value):.3f}" in sentence and f"p = {test.p_value:.2g}," in sentence
 
 
 def test_a_model_at_chance_is_never_said_to_be_better(results):

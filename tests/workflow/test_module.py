@@ -104,7 +104,7 @@ def test_the_added_model_is_scored_reported_and_saved(caller, output):
 
 def test_parcels_are_painted_on_their_own_side(caller, output):
     out = caller / "structure"
-    peaks = pd.read_csv(out / "tables/peaks.tsv", sep="\t").query("kind == 'significant'")
+    peaks = pd.read_csv(out / "tables/peaks.tsv", sep="\t").query("model == 'outcome'")
     places = peaks[peaks["peak"] > 0].groupby("name").first()[["x", "region"]]
     assert places.to_numpy().tolist() == [[-48, "roi11"], [0, "roi7"], [48, "roi3"]]
     painted = nib.load(out / "maps/concept_topics.nii.gz").get_fdata()[2:13, 8, 6]

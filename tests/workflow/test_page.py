@@ -96,7 +96,7 @@ def test_the_terminal_has_a_bar_the_findings_and_the_path(run):
 
 
 def test_each_cluster_is_listed_once_with_its_region_and_its_subpeaks(run):
-    peaks = read_table(run.out / "tables/peaks.tsv").query("kind == 'significant'")
+    peaks = read_table(run.out / "tables/peaks.tsv").query("model == 'outcome'")
     assert peaks["peak"].min() > 0
     for label, regions in {"hand": "(Pre|Post)central_R", "sound": "Temporal_Sup_L"}.items():
         found = peaks[(peaks["name"] == label) & (peaks["cluster"] == 1)]

@@ -9,6 +9,7 @@ from cogstruct.models.concepts.factors import climb, error_covariance
 from cogstruct.models.concepts.noise import Classes, Scaling
 from cogstruct.models.concepts.predictor import linear
 from cogstruct.models.concepts.tagging import TASK_RIDGE, from_tasks
+from cogstruct.models.training import Training
 
 rng = np.random.default_rng(0)
 VALUES, CODES, NEW = rng.normal(size=(40, 50)), np.arange(40) % 4, rng.normal(size=(5, 50))
@@ -29,10 +30,17 @@ def test_loadings_solve_the_dense_generalised_least_squares_problem():
 
 
 def test_cross_fitted_logits_are_those_of_the_dense_discriminant():
-    rows = np.arange(45)
-    cross = CrossFit(np.vstack([VALUES, NEW]), rows % 4, [(rows[:40], rows[40:])], seed=0)
-    distances = np.sum(((NEW[:, None] - CLASSES.means) @ ROOT) ** 2, axis=2)
-    assert np.diff(cross.voxel_logits([1.0, 3.0])[1]) == pytest.approx(-np.diff(distances) / 2)
+    rows = np.arange(40)
+    cross = CrossFit(Training(VALUES, CODES, "label", rows), CODES, None, None, seed=0)
+    new = cross.rows[cross.folds == 0]
+    known = np.setdiff1d(rows, new)
+    means = np.array([VALUES[known][CODES[known] == k].mean(axis=0) for k in range(4)])
+    sd = (residuals := VALUES[known] - means[CODES[known]]).std(axis=0)
+    covariance = np.corrcoef(residuals.T) + 3 * np.eye(50)
+    offsets = (VALUES[new][:, None] - means) / sd
+    distances = np.vecdot(offsets @ np.linalg.inv(covariance), offsets)
+    found = np.diff(cross.voxel_logits([1.0, 3.0])[1][: len(new)])
+    assert found == pytest.approx(-np.diff(distances) / 2, abs=5e-3)
 
 
 def test_concepts_from_tasks_are_ridge_on_the_whitened_class_means():

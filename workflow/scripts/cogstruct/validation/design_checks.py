@@ -164,7 +164,7 @@ def _inseparable(design: Design) -> Iterator[str]:
     rows, names = design.training_rows(ALL), list(design.confounds)
     outcome, studies = design.outcome[rows], design.crossed("study")[rows]
     coded = outcome[:, None] == design.classes if design.kind == "label" else outcome[:, None]
-    contrasts = basis(centred(coded / coded.std(axis=0), studies))
+    contrasts = basis(centred(coded / (coded.std() or 1.0), studies))
 
     def explained(names: list[str]) -> float:
         return float(

@@ -1,5 +1,6 @@
 """The one error that users are meant to see, and lists of names for its messages."""
 
+import re
 from collections.abc import Iterable
 
 
@@ -20,3 +21,9 @@ def some(names: Iterable[str], at_most: int = 8) -> str:
     names = list(names)
     rest = f" and {len(names) - at_most} more" if len(names) > at_most else ""
     return ", ".join(map(repr, names[:at_most])) + rest
+
+
+def plural(noun: str) -> str:
+    if noun.endswith("ch"):
+        return f"{noun}es"
+    return noun[:-1] + "ies" if re.search("[^aeiou]y$", noun) else noun.removesuffix("s") + "s"

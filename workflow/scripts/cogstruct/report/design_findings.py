@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from cogstruct.errors import plural
 from cogstruct.report.phrases import (
     compared,
     in_prose,
@@ -15,7 +16,7 @@ from cogstruct.report.phrases import (
     span,
 )
 from cogstruct.report.results import Results
-from cogstruct.report.titles import METRIC_TITLES, plural
+from cogstruct.report.titles import METRIC_TITLES
 from cogstruct.stats.associations import in_words
 
 NAMED = 6  # folds, studies or transfers in a sentence; the tables have all

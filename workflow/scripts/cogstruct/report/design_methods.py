@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from cogstruct.errors import plural
 from cogstruct.report.phrases import listed
 from cogstruct.report.results import Results
-from cogstruct.report.titles import plural
 
 
 def design_methods(results: Results) -> Iterator[str]:

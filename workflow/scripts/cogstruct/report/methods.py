@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from cogstruct.errors import plural
 from cogstruct.models.bsl.support import N_SHUFFLES
 from cogstruct.models.registry import MODELS
 from cogstruct.models.reliability import FEWEST, MARGIN, N_HALVINGS, RELIABLE
@@ -10,7 +11,6 @@ from cogstruct.report.design_methods import design_methods
 from cogstruct.report.phrases import in_prose, listed
 from cogstruct.report.references import REFERENCES
 from cogstruct.report.results import SUMS, Results
-from cogstruct.report.titles import plural
 
 
 def methods(results: Results) -> tuple[str, list[str]]:

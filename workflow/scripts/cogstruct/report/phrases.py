@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from cogstruct.errors import plural
 from cogstruct.literature.naming import WHOLE
 from cogstruct.models.registry import MODELS
 from cogstruct.models.reliability import RELIABLE
 from cogstruct.report.results import Results
-from cogstruct.report.titles import METRIC_TITLES, plural, title
+from cogstruct.report.titles import METRIC_TITLES, title
 from cogstruct.stats.metrics import BY_TOPICS
 
 SHARES = ("accuracy", "coverage", "sensitivity", "specificity", "forced_choice")

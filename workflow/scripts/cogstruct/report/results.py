@@ -12,9 +12,10 @@ from typing import Any
 import pandas as pd
 
 from cogstruct.config.workflow import Config
+from cogstruct.errors import plural
 from cogstruct.models.registry import MODELS
 from cogstruct.report.style import is_legible
-from cogstruct.report.titles import KIND_TITLES, METRIC_TITLES, plural, title
+from cogstruct.report.titles import KIND_TITLES, METRIC_TITLES, title
 from cogstruct.stats.brain_maps import TESTED
 from cogstruct.stats.metrics import BY_TOPICS, MATCHED, positive_class
 from cogstruct.stats.pairs import pair_name

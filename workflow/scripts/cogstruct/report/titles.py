@@ -1,7 +1,5 @@
 """What metrics, models and kinds of map are called."""
 
-import re
-
 from cogstruct.models.registry import MODELS
 
 METRIC_TITLES = {
@@ -31,9 +29,3 @@ KIND_TITLES = {
 
 def title(model: str) -> str:
     return MODELS[model].title if model in MODELS else model[:1].upper() + model[1:]
-
-
-def plural(noun: str) -> str:
-    if noun.endswith("ch"):
-        return f"{noun}es"
-    return noun[:-1] + "ies" if re.search("[^aeiou]y$", noun) else noun.removesuffix("s") + "s"

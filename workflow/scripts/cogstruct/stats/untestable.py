@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cogstruct.errors import plural
 from cogstruct.models.folds import MIN_UNITS
 from cogstruct.stats.effects import BETWEEN, effects, is_case_study
 from cogstruct.stats.permutation import ALPHA, least_p_value
@@ -10,13 +11,13 @@ from cogstruct.validation.design import Design
 
 
 def limits_of(design: Design) -> Iterator[str]:
-    found, column = effects(design), design.roles.get("split")
+    found, runs = effects(design), plural(design.roles.get("split", ""))
     people = "families" if design.group_key == "family" else "people"
-    among = f"values of {column}" if design.has_few_people else people
+    among = runs if design.has_few_people else people
     for effect in found:
         where = f" {effect.name} {among}" * (len(found) > 1)
         is_of_runs = design.has_few_people or (effect.name != BETWEEN and is_case_study(design))
-        units = f"values of {column}" if is_of_runs else people
+        units = runs if is_of_runs else people
         if (least := min(len(found) * least_p_value(effect), 1)) > ALPHA:
             yield (
                 f"This design cannot reach p ≤ .05{where}: its maps can be shuffled in so few ways "
@@ -25,7 +26,7 @@ def limits_of(design: Design) -> Iterator[str]:
         if not is_testable(effect):
             yield (
                 f"No region can be called significant{where}: that takes {MIN_UNITS} {units} or "
-                f"more, whose {design.name} the confounds do not explain."
+                f"more{', and an outcome that the confounds leave free' * effect.is_conditional}."
             )
         elif is_case_study(design) and effect.name != BETWEEN:
             yield "Significant regions hold for the people in this study, and not for others."

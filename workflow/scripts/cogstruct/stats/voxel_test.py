@@ -14,7 +14,7 @@ from cogstruct.models.residuals import basis
 from cogstruct.spaces.volume.mask import column_blocks
 from cogstruct.stats.effects import WITHIN, Effect, random_signs
 
-HALF_TRUSTED = 60  # people, with whom their own variance counts as much as the pooled one
+HALF_TRUSTED = 30  # people, with whom their own variance counts as much as the pooled one
 UNDERSTATED = 1.5  # the factor by which residuals understate differences in log variance, about
 ROUNDING = 1e-5  # of a correlation
 
@@ -106,7 +106,7 @@ class _Test:
         """
         members = sparse.csr_array((contrast, (self.units, np.arange(len(contrast)))))
         parts, shares = members @ voxels, np.bincount(self.units, contrast**2)
-        trust = 1 / (1 + (HALF_TRUSTED * np.sum(shares**2)) ** 2)
+        trust = 1 / (1 + (HALF_TRUSTED * np.sum(shares**2)) ** 4)
         inflation = self.effect.dof * np.sum(parts**2, axis=0) / kept
         return parts / np.sqrt(1 - trust + trust * inflation + 1e-12, dtype=np.float32)
 

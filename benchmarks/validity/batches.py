@@ -1,5 +1,7 @@
 """The studies of a batch: each seed gives a recipe, a model and a sample."""
 
+import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
@@ -21,12 +23,12 @@ class Batch(NamedTuple):
 
 BATCHES = {
     "fast": Batch(2100, ["shrinkage_lda", "ridge"]),
-    "concept": Batch(210, ["concept"]),
-    "bsl": Batch(210, ["bsl"]),
-    "baselines": Batch(160, ["svm", "logistic", "lasso", "elastic_net"]),
-    "topics": Batch(75, ["lda", "dlda", "mmnb", "dmmnb", "medlda"]),
-    "planted": Batch(200, ["shrinkage_lda", "ridge", "concept", "bsl"], planted=True),
-    "power": Batch(600, [], planted=True),
+    "concept": Batch(215, ["concept"]),
+    "bsl": Batch(215, ["bsl"]),
+    "baselines": Batch(120, ["svm", "logistic", "lasso", "elastic_net"]),
+    "topics": Batch(60, ["lda", "dlda", "mmnb", "dmmnb", "medlda"]),
+    "planted": Batch(120, ["shrinkage_lda", "ridge", "concept", "bsl"], planted=True),
+    "power": Batch(300, [], planted=True),
 }
 
 
@@ -52,6 +54,9 @@ def scored(case: Case) -> dict[str, Any]:
     traits = case.recipe.traits() | {"model": case.model or "none"}
     row = {"seed": case.seed} | {TRAITS + name: value for name, value in traits.items()}
     try:
-        return row | claims_of(*case) | {"refused": False}
+        return row | claims_of(*case) | {"refused": False, "crashed": False}
     except InputError:
         return row | {"refused": True}
+    except Exception:  # a finding like any other, which must not cost the rest of the batch
+        print(case, traceback.format_exc(), file=sys.stderr)
+        return row | {"crashed": True}

@@ -17,6 +17,7 @@ class Promise(NamedTuple):
 
 FALSE_CLAIM, NEAR_CHANCE = Promise(0, 0.05), Promise(-0.02, 0.02, is_count=False)
 PROMISES = {
+    "crashed": Promise(0, 0),
     "better than chance": FALSE_CLAIM,
     "significant voxel": FALSE_CLAIM,
     "supported cluster": FALSE_CLAIM,

@@ -201,3 +201,9 @@ def test_noise_maps_are_the_inverse_transform_ranked_like_the_map(shape):
     assert np.moveaxis(_inverse_fft(spectra, shape), 2, 0) == pytest.approx(boxes, abs=1e-5)
     noise, ordered = boxes.reshape(3, -1), np.arange(boxes[0].size) ** 2
     assert np.array_equal(_ranked_like(noise, ordered), ordered[noise.argsort().argsort()])
+
+
+def test_a_map_that_is_mostly_negative_is_not_named_by_its_small_positive_part():
+    face, hand = (each * (each > 2) for each in (activation("face"), activation("hand|finger")))
+    assert "mostly negative" in best(face - 4 * hand + noise(1) / 9)["flags"][0]
+    assert not best(4 * face - hand + noise(1) / 9)["flags"][0]

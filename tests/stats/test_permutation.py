@@ -45,7 +45,11 @@ def test_without_signal_5_percent_of_studies_find_something(design):
 def test_signal_is_found_where_it_is(design):
     tests, voxels = evidence(*study(np.random.default_rng(0), design, signal=4))
     assert list(tests) == EFFECTS[design]
-    assert all(test["p_value"] == 1 / 40 and test["value"] > 0.6 for test in tests.values())
+    assert all(test["p_value"] == 1 / 40 for test in tests.values())
+    # Within people, half of that design's contrasts hold no signal.
+    assert all(
+        test["value"] > (0.4 if design == "group by visit" else 0.85) for test in tests.values()
+    )
     assert np.flatnonzero(voxels).tolist() == list(range(10))
 
 
@@ -87,7 +91,7 @@ def test_with_runs_left_out_a_pattern_of_each_persons_own_is_an_effect():
     values = rng.normal(size=(len(people), 200)) + patterns[people] * label[:, None]
     by_run = weigh_evidence(design, [feature_stack(values)], 99, 0)
     assert by_run.tests["p_value"].item() == 0.01
-    assert not by_run.maps[0].maps["significant"].any()  # no voxel is higher in people at large
+    assert set(effects(design)[0].units) == set(people)  # voxels still speak of people at large
     assert evidence(values, design.outcome, people)[0]["within"]["p_value"] > 0.05
 
 

@@ -205,3 +205,9 @@ def test_a_lateral_topic_stays_on_its_side():
     model = ConceptModel(4, np.ones((8, 6, 6), bool), smoothness=1.2, random_state=0)
     topics = model.fit(values, labels, np.arange(120) // 4).components_
     assert correlations(topics, means[:1].reshape(1, -1)).max() > 0.6
+
+
+def test_a_class_that_one_person_has_is_missing_from_a_fold_and_does_no_harm():
+    values, labels = np.random.default_rng(0).normal(size=(12, 20)), np.array([*"abcbcbcbcbcb"])
+    probabilities = ConceptModel().fit(values, labels, np.arange(12)).predict_proba(values)
+    assert probabilities.sum(axis=1) == pytest.approx(1)

@@ -67,7 +67,8 @@ class Scaling:
     """
 
     def __init__(self, values: np.ndarray, codes: np.ndarray, mask: Mask) -> None:
-        sd = (values - class_means(values, codes)[codes]).std(axis=0)
+        means = class_means(values, codes, np.arange(codes.max() + 1))  # a fold may lack a class
+        sd = (values - means[codes]).std(axis=0)
         self.scale = floored(sd, 1e-4 * float(np.sqrt(np.vecdot(values, values).mean() / len(sd))))
         self.scale[self.scale == 0] = 1
         self.geometry = None if mask is None else geometry_of(mask, len(sd))

@@ -76,6 +76,11 @@ class Effect:
         varying = self.residual(self.outcome)
         return varying * (varying.std(axis=0) > 1e-9)
 
+    def n_units(self) -> np.ndarray:
+        """For each column of ``outcome``, the units that have a say in it."""
+        varies = np.abs(centred(self.outcome, self.blocks)) > 1e-9
+        return np.array([len(set(self.units[column])) for column in varies.T])
+
     def orders(self, n: int, seed: int) -> np.ndarray:
         """(1 + n) × cases indices into ``outcome``; the first row is the outcome as observed.
 
@@ -187,17 +192,16 @@ def _nuisance(
         return np.c_[known, basis(without(known, centred(person_means(terms, cases), blocks)))]
 
     def error(directions: np.ndarray) -> float:
-        dof = len(blocks) - len(set(blocks)) - directions.shape[1]
+        # A bend counts twice, since one that only fits noise costs a small study its power.
+        dof = len(blocks) - len(set(blocks)) - 2 * directions.shape[1] + usual.shape[1]
         left = without(directions, centred(outcome, blocks))
         return np.sum(left**2) / dof**2 if dof > len(blocks) / 4 else np.inf
 
-    found = widened(np.empty((len(blocks), 0)), Coding.of(table)(table))
+    found = usual = widened(np.empty((len(blocks), 0)), Coding.of(table)(table))
     for _, cells in table.select_dtypes("number").items():
-        most = min(min(cells.nunique(), len(blocks)) // CASES_PER_BEND + 2, MOST_BENDS)
-        waves = np.cos(np.pi * np.outer(cells.rank(pct=True), np.arange(most + 1)))
-        found = min(
-            [found, *(widened(found, waves[:, 1:k]) for k in range(3, most + 2))], key=error
-        )
+        most = min(min(cells.nunique(), len(blocks)) // CASES_PER_BEND, MOST_BENDS)
+        waves = np.cos(np.pi * np.outer(cells.rank(pct=True), np.arange(1, most + 1)))
+        found = min([found, *(widened(found, waves[:, :k]) for k in range(2, most + 1))], key=error)
     return found
 
 

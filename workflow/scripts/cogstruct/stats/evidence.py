@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cogstruct.data.stack import Stack
+from cogstruct.spaces.space import Space
 from cogstruct.stats.detail import Detail
 from cogstruct.stats.differences import pairs_to_test
 from cogstruct.stats.effects import Effect, effects
@@ -42,40 +43,46 @@ def weigh_evidence(
     Those of lesions hold beyond the lesions' volume, and lie where enough people have one.
     """
     detail, found = Detail(view := fixed_view(design, stacks), fine), effects(design)
-    values, scaling = view.take(view.rows), "none" if view.space.is_sparse else "voxels"
-    # Two effects share the 5%. Twice the permutations keep the least p-value within reach.
-    n_each = len(found) * (permutations + 1) - 1
-    tests = pd.DataFrame(
-        {"effect": effect.name}
-        | decoding_test(values, effect, n_each, seed, scaling)
-        | {"least_p": least_p_value(effect)}
-        for effect in found
-    )
-    tests[["p_value", "least_p"]] = (len(found) * tests[["p_value", "least_p"]]).clip(upper=1)
-
-    sized = beyond_volume(design, stacks[-1])
+    values, sized = view.take(view.rows), beyond_volume(design, stacks[-1])
     tested = often_lesioned(detail) if sized else np.ones(detail.space.n_columns, bool)
     family = effects(sized, like=found) if sized else found
     pairs = _pairs(sized or design, values) if len(design.output_names) > 2 else {}
+
     maps = _significant(detail, tested, [*family, *pairs.values()], permutations, seed)
-    own = {"significant": np.vstack(maps[: len(found)])}
+    own, of_pairs = maps[: len(found)], dict(zip(pairs, maps[len(found) :], strict=True))
+    if len(design.output_names) == 2:  # the one pair is the outcome itself
+        main = np.argmax([effect.variance for effect in found])
+        of_pairs = {pair_name(*design.output_names): own[main][:1]}
+    kinds = {"significant": np.vstack(own)}
     if sized:
-        own["unadjusted"] = np.vstack(_significant(detail, tested, found, permutations, seed))
-    map_sets = [MapSet("outcome", detail.space, _names(design, found), own)]
-    if len(design.output_names) == 2:  # the pair is the outcome itself
-        main = max(range(len(found)), key=lambda k: found[k].variance)
-        pairs, maps = {pair_name(*design.output_names): family[main]}, [*maps, maps[main][:1]]
-    if pairs:
-        of_pairs = {"significant": np.vstack(maps[len(found) :])}
-        map_sets.append(MapSet("pairs", detail.space, list(pairs), of_pairs))
-    tests = tests.assign(
-        voxel_size=view.space.voxel_size,
+        kinds["unadjusted"] = np.vstack(_significant(detail, tested, found, permutations, seed))
+    map_sets = [MapSet("outcome", detail.space, _names(design, found), kinds)]
+    if of_pairs:
+        kinds = {"significant": np.vstack([*of_pairs.values()])}
+        map_sets.append(MapSet("pairs", detail.space, list(of_pairs), kinds))
+
+    tests = _against_chance(values, view.space, found, permutations, seed).assign(
         tested_voxels=[tested.sum() * is_testable(effect) for effect in family],
-        significant_voxels=[each.any(axis=0).sum() for each in maps[: len(found)]],
+        significant_voxels=[each.any(axis=0).sum() for each in own],
     )
-    return Evidence(
-        tests.assign(fewest_lesions=fewest_lesions(design)) if sized else tests, map_sets
+    if sized:
+        tests["fewest_lesions"] = fewest_lesions(design)
+    return Evidence(tests, map_sets)
+
+
+def _against_chance(
+    values: np.ndarray, space: Space, found: list[Effect], permutations: int, seed: int
+) -> pd.DataFrame:
+    """Two effects share the 5%. Twice the permutations keep the least p-value within reach."""
+    n_each, scaling = len(found) * (permutations + 1) - 1, "none" if space.is_sparse else "voxels"
+    tests = pd.DataFrame(
+        {"effect": effect.name}
+        | decoding_test(values, effect, n_each, seed, scaling)
+        | {"least_p": least_p_value(effect), "voxel_size": space.voxel_size}
+        for effect in found
     )
+    tests[["p_value", "least_p"]] = (len(found) * tests[["p_value", "least_p"]]).clip(upper=1)
+    return tests
 
 
 def _pairs(design: Design, values: np.ndarray) -> dict[str, Effect]:

@@ -21,7 +21,7 @@ ROUNDING = 1e-5  # of a correlation
 
 def is_testable(effect: Effect) -> bool:
     """Whether it has enough people, and the confounds leave something of it."""
-    return len(set(effect.units)) >= MIN_UNITS and effect.dof > 1 and effect.variance > 0
+    return effect.n_units().max() >= MIN_UNITS and effect.dof > 1 and effect.variance > 0
 
 
 def voxel_test(
@@ -50,7 +50,9 @@ class _Test:
     """One effect's statistics, as the voxels pass: first of the permutations, then of the flips."""
 
     def __init__(self, effect: Effect, signs: np.ndarray, seed: int) -> None:
-        contrasts = _unit_columns(effect.varying()).T.astype(np.float32)
+        # Flips of too few people would repeat their own result, and raise everyone's threshold.
+        contrasts = effect.varying() * (effect.n_units() >= MIN_UNITS)
+        contrasts = _unit_columns(contrasts).T.astype(np.float32)
         self.is_mirrored = len(contrasts) == 2 and np.allclose(contrasts[0], -contrasts[1])
         self.effect, self.contrasts = effect, contrasts[:1] if self.is_mirrored else contrasts
         present, self.units = np.unique_inverse(effect.units)

@@ -31,10 +31,8 @@ class Learned(NamedTuple):
     def of(
         cls, values: np.ndarray, codes: np.ndarray, n_classes: int, mask: Mask, seed: int
     ) -> "Learned":
-        scaling, means = (
-            Scaling(values, codes, mask),
-            class_means(values, codes, np.arange(n_classes)),
-        )
+        scaling = Scaling(values, codes, mask)
+        means = class_means(values, codes, np.arange(n_classes))
         classes = Classes(scaling(values), codes, n_classes, seed)
         absent = ~np.isin(np.arange(n_classes), codes)
         classes.means[absent] = classes.means[~absent].mean(axis=0)

@@ -76,11 +76,10 @@ class Discriminant:
         learned = class_weights(loadings, cross.codes, cross.n_classes)
 
         def blended(*more: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            weights, biases, _ = blend(parts := [*logits, cross.rarities(), *more], cross.codes)
-            scores, members = (
-                np.tensordot(weights, parts, 1),
-                np.eye(cross.n_classes, dtype=bool)[cross.codes],
-            )
+            parts = [*logits, cross.rarities(), *more]
+            weights, biases, _ = blend(parts, cross.codes)
+            scores = np.tensordot(weights, parts, 1)
+            members = cross.codes[:, None] == np.arange(cross.n_classes)
             trust = trust_in(scores, members, self._training.groups[cross.rows], LUCK)
             weights, biases = trust * weights, trust * biases
             total = weights[0] * nearest + weights[1] * learned

@@ -100,9 +100,13 @@ class Estimates:
         return error_sd(self.predicted - truth, groups) or 1e-12
 
     def caution(self, truth: np.ndarray, known: np.ndarray, groups: np.ndarray) -> float:
-        """The standard error of its gain over the mean. Weights that fit noise lose R² for it."""
+        """The standard error of its gain over the mean, or less where that gain is beyond doubt.
+
+        Weights that were chosen by luck predict worse than none.
+        """
         gains = (known.mean() - truth) ** 2 - (self.predicted - truth) ** 2
-        return standard_error(gains, groups) / known.var()
+        error = standard_error(gains, groups)
+        return error * min(1, 2 * error / max(gains.mean(), 1e-30)) / known.var()
 
     def at_spread(self, spread: float | None) -> Self:
         return replace(self, sd=np.full(len(self.sd), spread)) if spread else self

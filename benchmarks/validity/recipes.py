@@ -34,11 +34,13 @@ class Recipe:
     @property
     def is_predictable(self) -> bool:
         """A decoder may rightly use a group's noise, a lesion's size, or a person's own pattern."""
+        # One class has those patterns, and so more noise, unless another is its mirror image.
+        is_lopsided = self.classes > 2 or self.shape == "unequal"
         return bool(
             self.effect
             or self.noisier.startswith("a group")
             or self.confound == "size"
-            or (self.own_patterns and self.key == "split=run")
+            or (self.own_patterns and (is_lopsided or self.key == "split=run"))
         )
 
     def traits(self) -> dict[str, str]:

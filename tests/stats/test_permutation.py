@@ -92,7 +92,15 @@ def test_with_runs_left_out_a_pattern_of_each_persons_own_is_an_effect():
     by_run = weigh_evidence(design, [feature_stack(values)], 99, 0)
     assert by_run.tests["p_value"].item() == 0.01
     assert set(effects(design)[0].units) == set(people)  # voxels still speak of people at large
-    assert evidence(values, design.outcome, people)[0]["within"]["p_value"] > 0.05
+
+
+def test_with_people_left_out_it_is_none():
+    (design, people, label), found = of_runs(8, 4, 3), 0
+    for seed in range(40):
+        noise, patterns = np.random.default_rng(seed).normal(size=(2, len(people), 50))
+        tests, _ = evidence(noise + patterns[people] * label[:, None], design.outcome, people, seed)
+        found += tests["within"]["p_value"] <= 0.05
+    assert found <= binom.ppf(0.99, 40, 0.05)
 
 
 @pytest.mark.parametrize(("n_runs", "least"), [(5, 1 / 16), (7, 1 / 64)])

@@ -92,3 +92,9 @@ def test_chance_at_a_new_site_is_the_other_sites_mean():
     scores = score_table(rows.assign(model="bsl", n_topics=pd.NA, selected=1)).set_index("metric")
     assert scores["chance"]["r2"] == pytest.approx(metrics.r2_score(truth, rows["predicted"]))
     assert scores["chance"]["matched_r2"] == scores["value"]["matched_r2"] == 0
+
+
+def test_sensitivity_is_the_recall_of_the_class_that_was_named():
+    rows = answers(np.arange(8) != 0, np.arange(8)).assign(p_a=0.5, p_b=0.5)  # one a is missed
+    for table, recall in ((rows, 1), (rows.assign(positive="a"), 0.75)):
+        assert score_table(table).set_index("metric")["value"]["sensitivity"] == recall

@@ -52,6 +52,7 @@ def test_the_positive_class_and_signed_loadings_reach_the_tables_and_decode(tmp_
     assert project.headline("sensitivity").item() == recalls["heat"]
 
     model, loadings = project.out / "models/concept.npz", project.table("map_loadings")
+    loadings = loadings.astype({"subject": int}).sort_values(["subject", "label"], kind="stable")
     decoded = Decoder.load(model).loadings(table)
     assert loadings["loading"].to_numpy() == pytest.approx(decoded.to_numpy().ravel(), abs=1e-4)
     assert list(loadings["topic"].unique()) == list(decoded) and loadings["loading"].min() < 0
